@@ -1,0 +1,128 @@
+"""Run one command of `scripts/bench`."""
+
+import shutil
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from bench import check, compilers, corpus, cost, counts, document, options, scaling, tables
+from bench.cache import Cache
+from bench.compilers import Plugin
+from bench.corpus import Unit, UsageError
+from bench.counts import Result, Run
+from bench.tables import Grid, Report
+
+
+def prepare(args: Namespace) -> Run:
+    """Check everything that can be checked before the slow part starts."""
+    for tool, package in (("time", "time"), ("prlimit", "util-linux")):
+        if shutil.which(tool) is None:
+            raise UsageError(f"'{tool}' is missing: install the package {package}")
+    corpus.llvm("opt")
+    needs_plugin = args.command != "counts" or "spacefold" in args.configs
+    if needs_plugin and not args.plugin.is_file():
+        raise UsageError(f"no plugin at {args.plugin}: run 'cargo build --release'")
+    cache = Cache(args.corpus / "cache", args.cpu_limit)
+    plugin = None
+    if needs_plugin:
+        plugin = Plugin(cache.keep(args.plugin.read_bytes(), "so"), tuple(args.opt_arg))
+    quick = args.command == "cost" or getattr(args, "quick", False)
+    return Run(cache, plugin, quick, getattr(args, "jobs", 1))
+
+
+def chosen_units(args: Namespace) -> list[Unit]:
+    corpus.fetch(args.corpus, held_out=args.set != "main")
+    return corpus.select(args.corpus, args.set, args.units, args.skip)
+
+
+def compile_all(run: Run, args: Namespace, work: Sequence[tuple[Unit, str]]) -> list[Result]:
+    results = counts.measure_all(run, work)
+    counts.publish(results, args.results or args.corpus / "results")
+    return results
+
+
+def errors(results: Sequence[Result]) -> list[str]:
+    return [f"{r.unit.name} ({r.config}): {r.error}" for r in results if r.error]
+
+
+def run_counts(run: Run, args: Namespace) -> Report:
+    units = chosen_units(args)
+    work = [(u, config) for u in units for config in args.configs if compilers.applies(config, u)]
+    if not work:
+        raise UsageError("nvcc compiles only sm_90 units")
+    results = compile_all(run, args, list(dict.fromkeys(work)))
+    grid = Grid(results)
+    parts = [tables.totals(grid)]
+    if "spacefold" in grid.configs and len(grid.configs) > 1:
+        parts.append(tables.losses(grid))
+    parts.append(tables.by_unit(grid, tables.GENERIC))
+    details = [tables.by_unit(grid, measure) for measure in tables.MEASURES[1:]]
+    if args.write:
+        parts.insert(0, f"![Generic accesses left by each compiler]({document.CHART.name})")
+        details = ["<details><summary>The other measures</summary>", *details, "</details>"]
+    if args.write or args.long:
+        parts += details
+    # A peer that fails is a result. It shows in the tables, and does not fail the run.
+    for message in errors([r for r in results if r.config in ("attributor", "nvcc")]):
+        print(f"note: {message}", file=sys.stderr)
+    failures = errors([r for r in results if r.config in ("stock", "spacefold")])
+    if args.write and not failures:
+        document.draw_chart(grid, document.CHART)
+    return Report("\n\n".join(parts), failures)
+
+
+def run_check(run: Run, args: Namespace) -> Report:
+    units = chosen_units(args)
+    results = compile_all(run, args, check.work(units))
+    failures = errors(results) + check.regressions(results)
+    verdict = f"{len(units)} units checked, {len(failures)} problems"
+    return Report(f"{tables.by_unit(Grid(results), tables.GENERIC)}\n\n{verdict}", failures)
+
+
+def run_cost(run: Run, args: Namespace) -> Report:
+    return cost.overhead(run, chosen_units(args), args.repeats, args.instructions)
+
+
+def run_passes(run: Run, args: Namespace) -> Report:
+    units = chosen_units(args)
+    reports = [cost.duel(run, units, cost.DUELS[name], args.repeats) for name in args.duels]
+    failures = [failure for report in reports for failure in report.failures]
+    return Report("\n\n".join(report.text for report in reports), failures)
+
+
+def run_scaling(run: Run, args: Namespace) -> Report:
+    return scaling.scale(run, args.shapes, args.passes, args.target, args.size, args.repeats)
+
+
+COMMANDS = {
+    "counts": run_counts,
+    "check": run_check,
+    "cost": run_cost,
+    "passes": run_passes,
+    "scaling": run_scaling,
+}
+
+
+def main(arguments: Sequence[str]) -> int:
+    args = options.parser().parse_args(arguments)
+    args.corpus = args.corpus.resolve()
+    try:
+        report = COMMANDS[args.command](prepare(args), args)
+        print(report.text)
+        for failure in report.failures:
+            print(f"FAILED {failure}", file=sys.stderr)
+        if getattr(args, "write", False):
+            if report.failures:
+                raise UsageError(f"{document.PAGE.name} is left as it was")
+            text = f"{report.text}\n\n{document.machine()}"
+            document.replace_section(document.PAGE, args.command, text)
+    except (UsageError, OSError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 1 if report.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
