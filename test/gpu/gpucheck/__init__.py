@@ -1,0 +1,1 @@
+"""Build kernels with and without the plugin, and compare the two on an NVIDIA GPU."""
