@@ -1,0 +1,155 @@
+// Forwards the IR operations that LLVM's C interface lacks.
+#include "shim.h"
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+// ModRefInfo for each kind of memory; the twin of ir::ffi::RawEffects.
+struct Effects {
+  uint8_t Arguments, Hidden, Other;
+};
+static_assert(static_cast<int>(ModRefInfo::Ref) == 1 && static_cast<int>(ModRefInfo::Mod) == 2);
+
+extern "C" {
+
+// Values
+
+unsigned sf_use_index(Use *U) { return U->getOperandNo(); }
+unsigned sf_argument_index(Argument *A) { return A->getArgNo(); }
+void sf_take_name(Value *To, Value *From) { To->takeName(From); }
+bool sf_is_user(Value *V) { return isa<User>(V); }
+
+// Types
+
+bool sf_is_scalable(Type *Ty) { return Ty->isScalableTy(); }
+unsigned sf_index_bits(DataLayout *DL, unsigned Space) { return DL->getIndexSizeInBits(Space); }
+bool sf_is_non_integral(DataLayout *DL, unsigned Space) {
+  return DL->isNonIntegralAddressSpace(Space);
+}
+
+// Constants and globals
+
+Constant *sf_constant_with_operands(ConstantExpr *C, Constant *const *Operands, Type *Ty) {
+  return C->getWithOperands(ArrayRef(Operands, C->getNumOperands()), Ty);
+}
+Instruction *sf_constant_as_instruction(ConstantExpr *C) { return C->getAsInstruction(); }
+Constant *sf_fold_load(Module *M, Constant *Bytes, Type *Ty, int64_t Offset) {
+  return ConstantFoldLoadFromConst(Bytes, Ty, APInt(64, Offset, true), M->getDataLayout());
+}
+void sf_remove_dead_constant_users(Constant *C) { C->removeDeadConstantUsers(); }
+bool sf_is_interposable(GlobalValue *G) { return G->isInterposable(); }
+bool sf_has_definitive_initializer(GlobalVariable *G) { return G->hasDefinitiveInitializer(); }
+size_t sf_comdat_size(GlobalObject *G) {
+  return G->hasComdat() ? G->getComdat()->getUsers().size() : 0;
+}
+bool sf_has_metadata(Value *V, Text Kind) {
+  if (auto *G = dyn_cast<GlobalObject>(V))
+    return G->hasMetadata(ref(Kind));
+  return isa<Instruction>(V) && cast<Instruction>(V)->hasMetadata(ref(Kind));
+}
+void sf_detach_global(GlobalValue *G) {
+  G->removeDeadConstantUsers();
+  G->replaceAllUsesWith(PoisonValue::get(G->getType()));
+  if (auto *Object = dyn_cast<GlobalObject>(G))
+    Object->setComdat(nullptr);
+  if (auto *F = dyn_cast<Function>(G))
+    for (BasicBlock &Block : *F)
+      Block.dropAllReferences();
+  else if (auto *Variable = dyn_cast<GlobalVariable>(G))
+    Variable->dropAllReferences();
+  G->removeFromParent();
+}
+
+// Instructions
+
+bool sf_comes_before(Instruction *A, Instruction *B) { return A->comesBefore(B); }
+bool sf_is_trivially_dead(Instruction *I) { return isInstructionTriviallyDead(I); }
+bool sf_may_read_memory(Instruction *I) { return I->mayReadFromMemory(); }
+bool sf_may_write_memory(Instruction *I) { return I->mayWriteToMemory(); }
+bool sf_is_volatile(Instruction *I) { return I->isVolatile(); }
+bool sf_is_atomic(Instruction *I) { return I->isAtomic(); }
+void sf_mutate_type(Instruction *I, Type *Ty) { I->mutateType(Ty); }
+void sf_copy_location(Instruction *To, Instruction *From) { To->setDebugLoc(From->getDebugLoc()); }
+void sf_copy_load_metadata(LoadInst *To, LoadInst *From) { copyMetadataForLoad(*To, *From); }
+void sf_drop_poison_flags(Instruction *I) { I->dropPoisonGeneratingFlags(); }
+void sf_insert_before(Instruction *I, Instruction *At) {
+  I->insertBefore(*At->getParent(), At->getIterator());
+}
+Instruction *sf_first_insertion_point(BasicBlock *Block) {
+  const auto At = Block->getFirstInsertionPt();
+  return At == Block->end() ? nullptr : &*At;
+}
+void sf_detach_instruction(Instruction *I) {
+  salvageDebugInfo(*I);
+  if (!I->getType()->isVoidTy() && !I->getType()->isTokenTy())
+    I->replaceAllUsesWith(PoisonValue::get(I->getType()));
+  I->dropAllReferences();
+  I->removeFromParent();
+}
+void sf_free(Value *V) { V->deleteValue(); }
+void sf_set_sync_scope(Instruction *I, Text Name) {
+  const SyncScope::ID Scope = I->getContext().getOrInsertSyncScopeID(ref(Name));
+  if (auto *Update = dyn_cast<AtomicRMWInst>(I))
+    Update->setSyncScopeID(Scope);
+  else if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(I))
+    Exchange->setSyncScopeID(Scope);
+}
+
+// Calls and functions
+
+Text sf_intrinsic_name(Function *F) {
+  const Intrinsic::ID ID = F->getIntrinsicID();
+  return text(ID == Intrinsic::not_intrinsic ? "" : Intrinsic::getBaseName(ID));
+}
+Effects sf_call_effects(CallBase *Call) {
+  const MemoryEffects All = Call->getMemoryEffects();
+  const MemoryEffects Other =
+      All.getWithoutLoc(IRMemLocation::ArgMem).getWithoutLoc(IRMemLocation::InaccessibleMem);
+  return {static_cast<uint8_t>(All.getModRef(IRMemLocation::ArgMem)),
+          static_cast<uint8_t>(All.getModRef(IRMemLocation::InaccessibleMem)),
+          static_cast<uint8_t>(Other.getModRef())};
+}
+void sf_limit_to_argument_memory(CallBase *Call) { Call->setOnlyAccessesArgMemory(); }
+bool sf_does_not_capture(CallBase *Call, unsigned Index) { return Call->doesNotCapture(Index); }
+bool sf_only_reads(CallBase *Call, unsigned Index) { return Call->onlyReadsMemory(Index); }
+bool sf_is_must_tail(CallBase *Call) { return Call->isMustTailCall(); }
+void sf_set_callee(CallBase *Call, Function *F) { Call->setCalledFunction(F); }
+bool sf_redeclare_intrinsic(CallBase *Call, FunctionType *Ty) {
+  SmallVector<Type *> Overloads;
+  const Intrinsic::ID ID = Call->getIntrinsicID();
+  if (ID == Intrinsic::not_intrinsic || !Intrinsic::getIntrinsicSignature(ID, Ty, Overloads))
+    return false;
+  Call->setCalledFunction(Intrinsic::getOrInsertDeclaration(Call->getModule(), ID, Overloads));
+  return true;
+}
+CallBase *sf_promote_call(CallBase *Call, Function *Target, bool Guarded) {
+  return Guarded ? &promoteCallWithIfThenElse(*Call, Target) : &promoteCall(*Call, Target);
+}
+Function *sf_clone_function(Function *F) {
+  ValueToValueMapTy Map;
+  return CloneFunction(F, Map);
+}
+Function *sf_move_body(Function *F, FunctionType *Ty) {
+  Function *New = Function::Create(Ty, F->getLinkage(), F->getAddressSpace());
+  F->getParent()->getFunctionList().insert(F->getIterator(), New);
+  New->copyAttributesFrom(F);
+  New->setComdat(F->getComdat());
+  New->copyMetadata(F, 0);
+  F->clearMetadata();
+  New->takeName(F);
+  New->splice(New->begin(), F);
+  return New;
+}
+}

@@ -1,0 +1,8 @@
+//! Facts about the IR. Nothing here changes it.
+
+pub mod address;
+pub mod derivation;
+pub mod exactness;
+pub mod index;
+pub mod local_spaces;
+pub mod offsets;

@@ -1,0 +1,132 @@
+//! One function's `TargetTransformInfo` and LLVM's analyses of it.
+
+use std::ops::RangeInclusive;
+
+use super::ffi;
+use crate::ir::{Block, Call, Function, Inst, Space, Value};
+
+/// Each question goes to the analysis manager, so no answer outlives [`Context::changed`](super::Context::changed).
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Analyses {
+    pub(super) manager: ffi::FunctionAnalyses,
+    pub(super) function: Function,
+}
+
+/// The bits of an integer that are known to be zero and one. Bits beyond its width are in neither.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct KnownBits {
+    pub zero: u64,
+    pub one: u64,
+}
+
+/// LLVM spells "no address space" as all ones.
+fn known(space: Space) -> Option<Space> {
+    (space.0 != u32::MAX).then_some(space)
+}
+
+fn fits_word(value: Value) -> bool {
+    value.ty().scalar().int_bits().is_some_and(|bits| bits <= 64)
+}
+
+impl Analyses {
+    pub fn function(self) -> Function {
+        self.function
+    }
+
+    pub fn flat_space(self) -> Option<Space> {
+        known(ffi::sf_flat_space(self))
+    }
+
+    pub fn is_valid_cast(self, from: Space, to: Space) -> bool {
+        ffi::sf_is_valid_cast(self, from, to)
+    }
+
+    pub fn is_noop_cast(self, from: Space, to: Space) -> bool {
+        from == to || ffi::sf_is_noop_cast(self, from, to)
+    }
+
+    pub fn has_volatile_variant(self, access: Inst, space: Space) -> bool {
+        ffi::sf_has_volatile_variant(self, access, space)
+    }
+
+    /// The space that the target assumes for a generic pointer, from what kind of value it is.
+    pub fn assumed_space(self, pointer: Value) -> Option<Space> {
+        pointer.space()?;
+        // SAFETY: a pointer.
+        known(unsafe { ffi::sf_assumed_space(self, pointer) })
+    }
+
+    /// The pointer whose space a true `condition` proves, and that space.
+    pub fn predicated_space(self, condition: Value) -> Option<(Value, Space)> {
+        let mut space = Space(u32::MAX);
+        Some((ffi::sf_predicated_space(self, condition, &mut space)?, known(space)?))
+    }
+
+    /// The operands of a target's intrinsic that [`Self::rewrite_intrinsic`] may move to another space.
+    pub fn flat_operands(self, call: Call) -> impl Iterator<Item = usize> {
+        let mask = ffi::sf_flat_operands(self, call);
+        (0..(u64::BITS - mask.leading_zeros()) as usize).filter(move |index| mask >> index & 1 != 0)
+    }
+
+    /// Lets the target use `new` in place of the pointer `old`. It returns the call, changed in place, or another
+    /// value to replace it, or declines.
+    pub fn rewrite_intrinsic(self, call: Call, old: Value, new: Value) -> Option<Value> {
+        assert!(self.owns(call.inst()) && old.space().is_some() && new.space().is_some());
+        // SAFETY: a call in this function, and two pointers.
+        unsafe { ffi::sf_rewrite_intrinsic(self, call, old, new) }
+    }
+
+    fn owns(self, inst: Inst) -> bool {
+        inst.function() == self.function
+    }
+
+    /// Whether every path to `second` passes `first`. No instruction dominates itself, and a phi counts as the start
+    /// of its block. After an insertion, a question within one block renumbers that block.
+    pub fn dominates(self, first: Inst, second: Inst) -> bool {
+        assert!(self.owns(first) && self.owns(second));
+        // SAFETY: instructions of this function.
+        unsafe { ffi::sf_dominates(self, first, second) }
+    }
+
+    pub fn block_dominates(self, first: Block, second: Block) -> bool {
+        assert!(first.function() == self.function && second.function() == self.function);
+        // SAFETY: blocks of this function.
+        unsafe { ffi::sf_block_dominates(self, first, second) }
+    }
+
+    /// Whether the condition of an `llvm.assume` can be relied on at an instruction.
+    pub fn assume_holds_at(self, assume: Inst, at: Inst) -> bool {
+        assert!(self.owns(assume) && self.owns(at));
+        // SAFETY: instructions of this function.
+        unsafe { ffi::sf_assume_holds_at(self, assume, at) }
+    }
+
+    /// Makes debug information describe variables by `to`, which has the same bits as `from` and is defined before it.
+    pub fn move_debug_uses(self, from: Inst, to: Value) {
+        assert!(self.owns(from));
+        // SAFETY: an instruction of this function.
+        unsafe { ffi::sf_move_debug_uses(self, from, to) }
+    }
+
+    /// What is known of an integer of at most 64 bits, or of all lanes of a vector of them.
+    pub fn known_bits(self, integer: Value) -> Option<KnownBits> {
+        // SAFETY: an integer whose bits fit.
+        fits_word(integer).then(|| unsafe { ffi::sf_known_bits(self, integer) })
+    }
+
+    /// The signed range of such an integer, from its own instruction and metadata.
+    pub fn range(self, integer: Value) -> Option<RangeInclusive<i64>> {
+        // SAFETY: an integer whose bounds fit.
+        fits_word(integer).then(|| unsafe { ffi::sf_value_range(integer) }).map(|bounds| bounds.min..=bounds.max)
+    }
+
+    /// The signed range of a scalar integer by scalar evolution, which knows loops and costs far more.
+    pub fn evolution_range(self, integer: Value) -> Option<RangeInclusive<i64>> {
+        assert!(integer.as_inst().is_none_or(|inst| self.owns(inst)));
+        let suits = fits_word(integer) && !integer.ty().is_vector();
+        // SAFETY: a scalar integer of this function whose bounds fit.
+        suits.then(|| unsafe { ffi::sf_evolution_range(self, integer) }).map(|bounds| bounds.min..=bounds.max)
+    }
+}

@@ -1,0 +1,137 @@
+//! What a running pass has: the module, the options, LLVM's analyses and a way to report.
+
+use std::cell::Cell;
+use std::ffi::CStr;
+
+use super::{Analyses, ffi, pipeline};
+use crate::ir::{Function, Module, Value};
+use crate::options::Options;
+
+/// The function attribute, or `annotate` string, that keeps every pass out of a function.
+const OPT_OUT: &str = "spacefold-off";
+
+/// How much of a function was changed. The twin of `Change` in `plugin/passes.cpp`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[repr(u8)]
+pub enum Change {
+    Nothing,
+    /// Instructions or attributes, but no block or edge.
+    Instructions,
+    ControlFlow,
+}
+
+pub struct Context<'a> {
+    pub module: Module,
+    pub options: &'a Options,
+    pass: &'static CStr,
+    pub(super) manager: ffi::FunctionAnalyses,
+    pub(super) change: Cell<Change>,
+    /// The function last worked on, to name in an internal error.
+    pub(super) current: Cell<Option<Function>>,
+    remarks: bool,
+    bisecting: bool,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(
+        pass: &'static CStr,
+        module: Module,
+        options: &'a Options,
+        manager: ffi::FunctionAnalyses,
+    ) -> Self {
+        // SAFETY: a C string.
+        let remarks = unsafe { ffi::sf_remarks_enabled(module, pass.as_ptr()) };
+        let (change, current) = (Cell::new(Change::Nothing), Cell::new(None));
+        Self { module, options, pass, manager, change, current, remarks, bisecting: ffi::sf_gate_enabled(module) }
+    }
+
+    /// LLVM's analyses of a defined function, which also becomes the one that an internal error names.
+    pub fn analyses(&self, function: Function) -> Analyses {
+        assert!(!function.is_declaration());
+        self.current.set(Some(function));
+        Analyses { manager: self.manager, function }
+    }
+
+    /// Whether a pass may edit the function: it has a body, and is not `optnone`, `naked` or opted out. This walks the
+    /// function's uses, so ask once for each function.
+    pub fn may_change(&self, function: Function) -> bool {
+        !function.is_declaration()
+            && !["optnone", "naked", OPT_OUT].iter().any(|name| function.has(name))
+            && !is_annotated(function.value(), OPT_OUT)
+    }
+
+    /// Records an edit, and drops the analyses that it outdates. Every edit must be followed by this.
+    pub fn changed(&self, function: Function, change: Change) {
+        if change != Change::Nothing {
+            self.change.set(self.change.get().max(change));
+            ffi::sf_invalidate(self.manager, function, change);
+            pipeline::note_changed(function);
+        }
+    }
+
+    /// Records an edit outside function bodies: to variables, linkage or the attributes that no analysis reads.
+    pub fn changed_module(&self) {
+        self.change.set(self.change.get().max(Change::Instructions));
+    }
+
+    /// Removes a function. Any uses that are left become poison.
+    pub fn erase_function(&self, function: Function) {
+        ffi::sf_forget(self.manager, function);
+        pipeline::note_erased(function);
+        function.detach();
+        self.changed_module();
+    }
+
+    /// Asks whether to make one rewrite, at an instruction or function. Each is a step of `-opt-bisect-limit`, so the
+    /// IR must be right whichever are refused.
+    pub fn permits(&self, rewrite: &str, at: impl Into<Value>) -> bool {
+        if !self.bisecting {
+            return true;
+        }
+        let at: Value = at.into();
+        let subject = match at.as_inst() {
+            Some(inst) => format!("{:?} {} {}", inst.opcode(), inst.name(), inst.whereabouts()),
+            None => at.name(),
+        };
+        let step = format!("{}/{rewrite}", self.pass.to_string_lossy());
+        ffi::sf_gate_permits(self.module, step.as_str().into(), subject.as_str().into())
+    }
+
+    /// Whether anyone reads remarks. Work that only serves them can be skipped otherwise.
+    pub fn wants_remarks(&self) -> bool {
+        self.remarks
+    }
+
+    /// Reports a rewrite, at an instruction or function that is still in the module. `name` is in CamelCase.
+    pub fn applied(&self, name: &str, at: impl Into<Value>, message: impl FnOnce() -> String) {
+        self.remark(false, name, at.into(), message);
+    }
+
+    /// Reports what was left as it is, and why.
+    pub fn missed(&self, name: &str, at: impl Into<Value>, message: impl FnOnce() -> String) {
+        self.remark(true, name, at.into(), message);
+    }
+
+    fn remark(&self, missed: bool, name: &str, at: Value, message: impl FnOnce() -> String) {
+        if self.remarks {
+            let function = at.as_inst().map(|inst| inst.function()).or(at.as_function());
+            assert!(function.is_some_and(|function| !function.is_declaration()), "a remark needs a place in a body");
+            // SAFETY: a static C string, and an instruction in a function or a defined function.
+            unsafe { ffi::sf_remark(self.pass.as_ptr(), missed, name.into(), at, message().as_str().into()) }
+        }
+    }
+}
+
+/// Whether `llvm.global.annotations` has an entry `{global, text, ...}`. Clang may cast either to another space.
+fn is_annotated(global: Value, text: &str) -> bool {
+    let uncast = |value: Value| if value.is_constant_expression() { value.operand(0) } else { value };
+    let says_text = |entry: Value| {
+        let bytes = uncast(entry.constant_member(1)?).as_variable()?.initializer()?.as_bytes()?;
+        Some(bytes.strip_suffix(&[0])? == text.as_bytes())
+    };
+    let users = global.uses().into_iter().map(|at| at.user);
+    let users = users.flat_map(|user| {
+        if user.is_constant_expression() { user.uses().iter().map(|at| at.user).collect() } else { vec![user] }
+    });
+    users.filter(|user| user.is_constant_aggregate()).any(|entry| says_text(entry) == Some(true))
+}

@@ -1,0 +1,119 @@
+//! Running other passes from one of ours, through LLVM's pass manager so that its instrumentation sees them.
+
+use std::cell::RefCell;
+
+use super::{Context, ffi};
+use crate::Set;
+use crate::ir::Function;
+
+/// A place in LLVM's default pipelines. The twin of `Point` in `plugin/passes.cpp`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+pub enum Point {
+    /// Before any stock pass.
+    Start,
+    /// After the first clean-up, before the interprocedural passes and the inliner.
+    Simplify,
+    /// After inlining, before vectorisation and `amdgpu-attributor`.
+    Optimize,
+    /// After `amdgpu-attributor`.
+    Last,
+    /// At the start of link-time optimisation.
+    LinkStart,
+    /// At its end.
+    LinkLast,
+}
+
+/// LLVM's parser of pipelines. It is lent only while a pipeline is being built.
+pub struct Registry(pub(super) ffi::PassBuilder);
+
+pub struct ModulePipeline(ffi::ModulePasses);
+
+pub struct FunctionPipeline(ffi::FunctionPasses);
+
+impl Registry {
+    pub fn module_pipeline(&self, text: &str) -> Result<ModulePipeline, String> {
+        ffi::sf_module_pipeline(self.0, text.into()).map(ModulePipeline).ok_or_else(|| refusal(text))
+    }
+
+    pub fn function_pipeline(&self, text: &str) -> Result<FunctionPipeline, String> {
+        ffi::sf_function_pipeline(self.0, text.into()).map(FunctionPipeline).ok_or_else(|| refusal(text))
+    }
+}
+
+fn refusal(text: &str) -> String {
+    format!("this LLVM cannot build the pipeline '{text}'")
+}
+
+impl Drop for ModulePipeline {
+    fn drop(&mut self) {
+        // SAFETY: this is the only owner.
+        unsafe { ffi::sf_drop_module_pipeline(self.0) }
+    }
+}
+
+impl Drop for FunctionPipeline {
+    fn drop(&mut self) {
+        // SAFETY: this is the only owner.
+        unsafe { ffi::sf_drop_function_pipeline(self.0) }
+    }
+}
+
+thread_local! {
+    /// The functions that our passes have changed since the last clean-up, while a stage runs.
+    static CHANGED: RefCell<Option<Set<Function>>> = const { RefCell::new(None) };
+}
+
+pub(super) fn note_changed(function: Function) {
+    CHANGED.with_borrow_mut(|changed| changed.as_mut().map(|changed| changed.insert(function)));
+}
+
+pub(super) fn note_erased(function: Function) {
+    CHANGED.with_borrow_mut(|changed| changed.as_mut().map(|changed| changed.remove(&function)));
+}
+
+/// A pass that runs other passes. Those free IR, so a stage hands out no handles.
+pub struct Stage<'a> {
+    context: &'a Context<'a>,
+    analyses: ffi::ModuleAnalyses,
+}
+
+impl<'a> Stage<'a> {
+    pub(super) fn new(context: &'a Context<'a>, analyses: ffi::ModuleAnalyses) -> Self {
+        CHANGED.set(Some(Set::default()));
+        Self { context, analyses }
+    }
+
+    pub fn triple(&self) -> String {
+        self.context.module.triple()
+    }
+
+    /// Runs module passes, and says whether they changed anything. Stock passes that delete functions must come after
+    /// a [clean-up](Self::clean_up).
+    pub fn run(&self, pipeline: &ModulePipeline) -> bool {
+        // SAFETY: the module and its analysis manager; no handle into the module is held.
+        let changed = unsafe { ffi::sf_run_module_pipeline(pipeline.0, self.context.module, self.analyses) };
+        if changed {
+            self.context.changed_module();
+        }
+        changed
+    }
+
+    /// Runs function passes on each function that our passes have changed since the last clean-up.
+    pub fn clean_up(&self, pipeline: &FunctionPipeline) {
+        let changed = CHANGED.replace(Some(Set::default())).unwrap_or_default();
+        if changed.is_empty() {
+            return;
+        }
+        for function in self.context.module.definitions().filter(|function| changed.contains(function)) {
+            // SAFETY: a defined function and its analysis manager. Function passes delete no other function.
+            unsafe { ffi::sf_run_function_pipeline(pipeline.0, function, self.context.manager) };
+        }
+    }
+}
+
+impl Drop for Stage<'_> {
+    fn drop(&mut self) {
+        CHANGED.set(None);
+    }
+}

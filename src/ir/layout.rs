@@ -1,0 +1,130 @@
+//! Sizes and offsets, from the module's data layout.
+
+use std::mem::ManuallyDrop;
+
+use inkwell::llvm_sys::core::{LLVMGetGEPSourceElementType, LLVMTypeIsSized};
+use inkwell::llvm_sys::target::*;
+use inkwell::targets::TargetData;
+use smallvec::SmallVec;
+
+use super::{Inst, Module, Opcode, Space, Type, TypeKind, Value, ffi};
+
+#[derive(Clone, Copy)]
+pub struct Layout(LLVMTargetDataRef);
+
+/// The bytes that a GEP adds: `constant`, plus each index times its scale. Indices are signed, and may be vectors.
+#[derive(Debug, Default)]
+pub struct GepTerms {
+    pub constant: i64,
+    pub scaled: SmallVec<[(Value, i64); 2]>,
+}
+
+impl Layout {
+    pub(super) fn of(module: Module) -> Self {
+        // SAFETY: live handle.
+        Self(unsafe { LLVMGetModuleDataLayout(module.raw()) })
+    }
+
+    fn data(self) -> ManuallyDrop<TargetData> {
+        // SAFETY: the module owns the layout, and `ManuallyDrop` keeps inkwell from freeing it.
+        ManuallyDrop::new(unsafe { TargetData::new(self.0) })
+    }
+
+    fn is_fixed(ty: Type) -> bool {
+        // SAFETY: live handle.
+        unsafe { LLVMTypeIsSized(ty.raw()) != 0 && !ffi::sf_is_scalable(ty) }
+    }
+
+    /// The bytes that a load or store of `ty` touches. Scalable and unsized types have no answer.
+    pub fn store_size(self, ty: Type) -> Option<u64> {
+        // SAFETY: a type of fixed size.
+        Self::is_fixed(ty).then(|| unsafe { LLVMStoreSizeOfType(self.0, ty.raw()) })
+    }
+
+    /// The distance between the elements of an array of `ty`.
+    pub fn alloc_size(self, ty: Type) -> Option<u64> {
+        // SAFETY: a type of fixed size.
+        Self::is_fixed(ty).then(|| unsafe { LLVMABISizeOfType(self.0, ty.raw()) })
+    }
+
+    pub fn size_in_bits(self, ty: Type) -> Option<u64> {
+        // SAFETY: a type of fixed size.
+        Self::is_fixed(ty).then(|| unsafe { LLVMSizeOfTypeInBits(self.0, ty.raw()) })
+    }
+
+    pub fn abi_alignment(self, ty: Type) -> Option<u64> {
+        // SAFETY: a type of fixed size.
+        Self::is_fixed(ty).then(|| unsafe { LLVMABIAlignmentOfType(self.0, ty.raw()) }.into())
+    }
+
+    /// The bytes that an alloca reserves, if that is a constant.
+    pub fn alloca_size(self, alloca: Inst) -> Option<u64> {
+        self.alloc_size(alloca.allocated_type())?.checked_mul(u64::try_from(alloca.operand(0).as_int()?).ok()?)
+    }
+
+    /// Where a member of a struct or array starts.
+    pub fn member_offset(self, aggregate: Type, index: u64) -> Option<u64> {
+        match aggregate.kind() {
+            TypeKind::Array { element, .. } => self.alloc_size(element)?.checked_mul(index),
+            TypeKind::Struct { fields } if index < fields.into() && Self::is_fixed(aggregate) => {
+                // SAFETY: a struct of fixed size with that field.
+                Some(unsafe { LLVMOffsetOfElement(self.0, aggregate.raw(), index as u32) })
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_little_endian(self) -> bool {
+        self.data().get_byte_ordering() == inkwell::targets::ByteOrdering::LittleEndian
+    }
+
+    pub fn pointer_bits(self, space: Space) -> u32 {
+        // SAFETY: the layout answers for any space.
+        8 * unsafe { LLVMPointerSizeForAS(self.0, space.0) }
+    }
+
+    /// The width in which GEPs in `space` compute.
+    pub fn index_bits(self, space: Space) -> u32 {
+        // SAFETY: the layout answers for any space.
+        unsafe { ffi::sf_index_bits(self.0, space) }
+    }
+
+    /// Whether pointers into `space` have a stable representation as integers.
+    pub fn is_integral(self, space: Space) -> bool {
+        // SAFETY: the layout answers for any space.
+        !unsafe { ffi::sf_is_non_integral(self.0, space) }
+    }
+
+    /// The offset of a GEP instruction or constant, before it wraps to the [index width](Self::index_bits). There is
+    /// none if a size is scalable or the constant part overflows.
+    pub fn gep_terms(self, gep: Value) -> Option<GepTerms> {
+        assert!(gep.is(Opcode::GetElementPtr));
+        // SAFETY: a GEP.
+        let mut ty = Type::of(unsafe { LLVMGetGEPSourceElementType(gep.raw()) });
+        let mut terms = GepTerms::default();
+        for (depth, index) in gep.operands().skip(1).enumerate() {
+            if depth > 0 && matches!(ty.kind(), TypeKind::Struct { .. }) {
+                let field = index.as_int().or_else(|| index.constant_member(0)?.as_int())? as u64;
+                terms.constant = terms.constant.checked_add(self.member_offset(ty, field)?.try_into().ok()?)?;
+                ty = ty.member(field)?;
+                continue;
+            }
+            let in_vector = depth > 0 && ty.is_vector();
+            if depth > 0 {
+                ty = ty.member(0)?;
+            }
+            let scale = i64::try_from(if in_vector { self.store_size(ty) } else { self.alloc_size(ty) }?).ok()?;
+            match index.as_int() {
+                Some(number) => terms.constant = terms.constant.checked_add(number.checked_mul(scale)?)?,
+                None if scale == 0 => {}
+                None => terms.scaled.push((index, scale)),
+            }
+        }
+        Some(terms)
+    }
+
+    /// The offset of a GEP whose indices are all constant.
+    pub fn gep_constant(self, gep: Value) -> Option<i64> {
+        self.gep_terms(gep).filter(|terms| terms.scaled.is_empty()).map(|terms| terms.constant)
+    }
+}

@@ -1,0 +1,23 @@
+//! `spacefold-infer`: moves accesses from the generic space to the one that their own function proves they use.
+//!
+//! ```text
+//! %f = addrspacecast ptr addrspace(3) %s to ptr
+//! %p = getelementptr i32, ptr %f, i32 %i          =>    %p = getelementptr i32, ptr addrspace(3) %s, i32 %i
+//! %v = load i32, ptr %p                                 %v = load i32, ptr addrspace(3) %p
+//! ```
+//!
+//! # Why it is sound
+//!
+//! A pointer may access only the object that it is based on, and an object lies in one space. So a pointer whose roots
+//! are all in one space, or null, accesses that space or nothing ([`local_spaces`](crate::analysis::local_spaces)).
+//! The access moves only if that space has an instruction for it ([`Target::supports`](crate::target::Target)). A user
+//! that can see an invalid address, such as a comparison, moves only if the narrow pointer is
+//! [exact](crate::analysis::exactness). All other users keep the generic pointer.
+
+use crate::host::Context;
+use crate::ir::Function;
+use crate::rewrite::narrow::{Facts, narrow_function};
+
+pub fn run(context: &Context, function: Function) {
+    narrow_function(context, function, &Facts::default());
+}

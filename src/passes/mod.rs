@@ -1,0 +1,105 @@
+//! The passes, one module each, and the table that names them.
+
+mod infer;
+mod pipeline;
+
+use std::ffi::CStr;
+
+use crate::host::{Context, Point, Registry};
+use crate::ir::Function;
+use crate::options::Options;
+use pipeline::{Plan, Steps};
+
+pub struct Pass {
+    pub c_name: &'static CStr,
+    kind: Kind,
+}
+
+enum Kind {
+    Function(fn(&Context, Function)),
+    Module(fn(&Context)),
+    /// Runs other passes.
+    Stage(&'static Plan),
+}
+
+pub const PASSES: &[Pass] = &[
+    Pass { c_name: c"spacefold", kind: Kind::Stage(&pipeline::WHOLE) },
+    Pass { c_name: c"spacefold-infer", kind: Kind::Function(infer::run) },
+    Pass { c_name: c"spacefold-at-start", kind: Kind::Stage(&pipeline::AT_START) },
+    Pass { c_name: c"spacefold-at-simplify", kind: Kind::Stage(&pipeline::AT_SIMPLIFY) },
+    Pass { c_name: c"spacefold-at-optimize", kind: Kind::Stage(&pipeline::AT_OPTIMIZE) },
+    Pass { c_name: c"spacefold-at-end", kind: Kind::Stage(&pipeline::AT_END) },
+];
+
+impl Pass {
+    pub fn name(&self) -> &'static str {
+        self.c_name.to_str().unwrap_or_default()
+    }
+}
+
+/// A pass with its options, in a pipeline.
+pub struct Instance {
+    /// The row of [`PASSES`].
+    pub index: usize,
+    pub options: Options,
+    /// The text that parses to this instance.
+    pub spelling: String,
+    pub body: Body,
+}
+
+pub enum Body {
+    Function(fn(&Context, Function)),
+    Module(fn(&Context)),
+    Stage(Steps),
+    /// Reports an error when it runs, as nothing can be reported while a default pipeline is built.
+    Failing(String),
+}
+
+/// Reads the options that were given outside the pipeline's text.
+type Ambient = fn() -> Result<Options, String>;
+
+impl Instance {
+    fn new(registry: &Registry, index: usize, options: Options, ambient: &Options) -> Result<Self, String> {
+        let pass = &PASSES[index];
+        let body = match pass.kind {
+            Kind::Function(body) => Body::Function(body),
+            Kind::Module(body) => Body::Module(body),
+            Kind::Stage(plan) => Body::Stage(plan.build(registry, &options.parameters(ambient).to_string())?),
+        };
+        let spelling = format!("{}{}", pass.name(), options.parameters(&Options::default()));
+        Ok(Self { index, options, spelling, body })
+    }
+
+    pub fn failing(message: String) -> Self {
+        Self { index: 0, options: Options::default(), spelling: PASSES[0].name().into(), body: Body::Failing(message) }
+    }
+}
+
+/// Builds the pass that `text` names, such as `spacefold-infer<volatile>`. Any other pass is `None`.
+pub fn parse(registry: &Registry, text: &str, in_function: bool, ambient: Ambient) -> Result<Option<Instance>, String> {
+    let found = PASSES.iter().enumerate().find_map(|(index, pass)| {
+        let rest = text.strip_prefix(pass.name())?;
+        let parameters = if rest.is_empty() { rest } else { rest.strip_prefix('<')?.strip_suffix('>')? };
+        (!in_function || matches!(pass.kind, Kind::Function(_))).then_some((index, parameters))
+    });
+    let Some((index, parameters)) = found else { return Ok(None) };
+    let ambient = ambient()?;
+    let mut options = ambient.clone();
+    options.apply(parameters).map_err(|error| format!("{}: {error}", PASSES[index].name()))?;
+    Instance::new(registry, index, options, &ambient).map(Some)
+}
+
+/// Builds the stage that joins a default pipeline at `point`.
+pub fn extend(
+    registry: &Registry,
+    point: Point,
+    before_link: bool,
+    ambient: Ambient,
+) -> Result<Option<Instance>, String> {
+    let ambient = ambient()?;
+    // Other modules are still to be linked in, so the world is not closed yet.
+    let options = Options { closed_world: ambient.closed_world && !before_link, ..ambient.clone() };
+    let joins = |pass: &Pass| matches!(pass.kind, Kind::Stage(plan) if plan.points.contains(&point));
+    let index = PASSES.iter().position(joins).filter(|_| options.auto);
+    index.map(|index| Instance::new(registry, index, options, &ambient)).transpose()
+}

@@ -1,0 +1,73 @@
+//! `spacefold`, and the stages that join LLVM's default pipelines: which passes run, in what order, and why.
+
+use crate::host::{FunctionPipeline, ModulePipeline, Point, Registry, Stage};
+use crate::target::Gpu;
+
+pub struct Plan {
+    /// Where the stage joins the default pipelines. A stage that joins any leaves all but GPU modules alone.
+    pub points: &'static [Point],
+    steps: &'static [Step],
+}
+
+enum Step {
+    /// One of our passes, with the stage's options.
+    Ours(&'static str),
+    /// Stock function passes, on the functions that ours have changed since the last clean-up.
+    CleanUp(&'static str),
+}
+
+use Step::{CleanUp, Ours};
+
+/// Drops the stack objects and address arithmetic that a rewrite leaves dead or doubled.
+const TIDY: Step = CleanUp("sroa,early-cse");
+
+pub const WHOLE: Plan = Plan { points: &[], steps: &[Ours("spacefold-infer"), TIDY] };
+
+/// Before stock inference can misread a table of shared addresses.
+pub const AT_START: Plan = Plan { points: &[Point::Start], steps: &[] };
+
+/// Before the inliner and LLVM's interprocedural passes, which do more for private functions.
+pub const AT_SIMPLIFY: Plan = Plan { points: &[Point::Simplify], steps: &[] };
+
+/// After inlining, when the fewest calls are left, and before `amdgpu-attributor`, whose findings a rewrite could
+/// falsify.
+pub const AT_OPTIMIZE: Plan =
+    Plan { points: &[Point::Optimize, Point::LinkStart], steps: &[Ours("spacefold-infer"), TIDY] };
+
+/// After the last pass that can change which hidden arguments are read.
+pub const AT_END: Plan = Plan { points: &[Point::Last, Point::LinkLast], steps: &[] };
+
+/// A plan whose pipelines LLVM has parsed.
+pub struct Steps {
+    gpu_only: bool,
+    steps: Vec<Built>,
+}
+
+enum Built {
+    Ours(ModulePipeline),
+    CleanUp(FunctionPipeline),
+}
+
+impl Plan {
+    pub fn build(&self, registry: &Registry, parameters: &str) -> Result<Steps, String> {
+        let build = |step: &Step| match step {
+            Ours(name) => registry.module_pipeline(&format!("{name}{parameters}")).map(Built::Ours),
+            CleanUp(text) => registry.function_pipeline(text).map(Built::CleanUp),
+        };
+        Ok(Steps { gpu_only: !self.points.is_empty(), steps: self.steps.iter().map(build).collect::<Result<_, _>>()? })
+    }
+}
+
+impl Steps {
+    pub fn run(&self, stage: &Stage) {
+        if self.gpu_only && Gpu::of_triple(&stage.triple()).is_none() {
+            return;
+        }
+        for step in &self.steps {
+            match step {
+                Built::Ours(pipeline) => _ = stage.run(pipeline),
+                Built::CleanUp(pipeline) => stage.clean_up(pipeline),
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Editors that several passes share.
+
+pub mod access;
+pub mod narrow;
+pub mod web;

@@ -1,0 +1,215 @@
+//! Moves the users of generic pointers to the spaces that those are known to be in.
+
+use super::access::set_address;
+use super::web::Web;
+use crate::analysis::address::addresses;
+use crate::analysis::derivation::Derivation;
+use crate::analysis::exactness::{Exactness, may_be_null};
+use crate::analysis::local_spaces::LocalSpaces;
+use crate::host::{Change, Context};
+use crate::ir::{Block, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
+use crate::target::{Operation, Target, Unsupported};
+use crate::{Map, Set};
+
+/// What is known from outside the function: generic pointers that are in one space, or null, wherever they are used.
+pub type Facts = Map<Value, Space>;
+
+/// An address that stays generic.
+pub struct Left {
+    pub at: Use,
+    /// The space that it is in, if that is known and has no instruction for the access.
+    pub unsupported: Option<(Space, Unsupported)>,
+}
+
+/// One rewrite, decided before any is made.
+enum Move {
+    Address(Use, Space),
+    /// An operand of an intrinsic that takes a pointer of any space and accesses nothing.
+    Query(Use, Space),
+    /// An operand of an intrinsic that the target rewrites.
+    TargetIntrinsic(Use, Space),
+    Comparison(Inst, Space),
+    /// A cast from the generic space to the one that its operand is in.
+    Cast(Inst, Space),
+    /// A returned constant that is a cast, spelled with integers.
+    Returned(Inst, Space),
+}
+
+/// Narrows all that the function itself and `facts` allow, and returns the addresses that stay generic.
+pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> Vec<Left> {
+    let target = Target::of(context, function);
+    let Some(flat) = target.flat else { return Vec::new() };
+    let blocks = function.reachable_blocks();
+    let code: Vec<Inst> = blocks.iter().flat_map(|block| block.instructions()).collect();
+    let reachable: Set<Block> = blocks.into_iter().collect();
+
+    let spaces = LocalSpaces::solve(&target, flat, &code, &reachable, context.options.launch_contract);
+    let mut planner = Planner { target: &target, flat, spaces, facts, moves: Vec::new(), left: Vec::new() };
+    code.iter().for_each(|&inst| planner.visit(inst));
+    let Planner { spaces, mut moves, left, .. } = planner;
+
+    let mut web = Web::new(&target, &reachable);
+    spaces.into_assumed_uses().into_keys().for_each(|at| web.cut(at));
+    moves.retain(|planned| is_exact_enough(planned, &mut web, &target));
+    let mut changed = false;
+    for planned in moves {
+        changed |= apply(context, planned, &mut web, &target);
+    }
+    if web.finish() || changed {
+        context.changed(function, Change::Instructions);
+    }
+    left
+}
+
+struct Planner<'a> {
+    target: &'a Target,
+    flat: Space,
+    spaces: LocalSpaces<'a>,
+    facts: &'a Facts,
+    moves: Vec<Move>,
+    left: Vec<Left>,
+}
+
+impl Planner<'_> {
+    fn is_generic(&self, at: Use) -> bool {
+        at.get().space() == Some(self.flat)
+    }
+
+    fn space_at(&mut self, at: Use) -> Option<Space> {
+        self.is_generic(at).then(|| self.spaces.space_at(at).or_else(|| self.facts.get(&at.get()).copied())).flatten()
+    }
+
+    fn space_of(&self, pointer: Value) -> Option<Space> {
+        self.spaces.space_of(pointer).or_else(|| self.facts.get(&pointer).copied())
+    }
+
+    fn visit(&mut self, inst: Inst) {
+        match inst.opcode() {
+            Opcode::Load | Opcode::Store | Opcode::AtomicRMW | Opcode::AtomicCmpXchg => self.visit_access(inst),
+            Opcode::Call => {
+                self.visit_access(inst);
+                self.visit_intrinsic(inst);
+            }
+            Opcode::ICmp if self.is_generic(inst.slot(0)) => self.visit_comparison(inst),
+            Opcode::AddrSpaceCast if self.is_generic(inst.slot(0)) => {
+                let source = inst.operand(0);
+                let space = self.space_of(source).filter(|&space| inst.space() == Some(space));
+                if Derivation::of(source, self.target) != Derivation::Root {
+                    self.moves.extend(space.map(|space| Move::Cast(inst, space)));
+                }
+            }
+            Opcode::Return if inst.operand_count() == 1 && self.is_generic(inst.slot(0)) => {
+                let value = inst.operand(0);
+                if value.is_constant() && value.is(Opcode::IntToPtr) {
+                    self.moves.extend(self.spaces.space_of(value).map(|space| Move::Returned(inst, space)));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn visit_access(&mut self, inst: Inst) {
+        for address in addresses(inst) {
+            let at = inst.slot(address.index);
+            if !self.is_generic(at) {
+                continue;
+            }
+            let space = self.space_at(at);
+            match space.map(|space| (space, self.target.supports(inst, address.operation, space))) {
+                Some((space, Ok(()))) => self.moves.push(Move::Address(at, space)),
+                Some((space, Err(reason))) => self.left.push(Left { at, unsupported: Some((space, reason)) }),
+                None => self.left.push(Left { at, unsupported: None }),
+            }
+        }
+    }
+
+    fn visit_intrinsic(&mut self, inst: Inst) {
+        let Some((call, name)) = inst.as_call().and_then(|call| Some((call, call.intrinsic()?))) else { return };
+        if matches!(name, "llvm.objectsize" | "llvm.is.constant" | "llvm.prefetch" | "llvm.fake.use") {
+            for at in (0..call.argument_count()).map(|index| inst.slot(index)) {
+                let space = self.is_generic(at).then(|| self.spaces.space_of(at.get())).flatten();
+                self.moves.extend(space.map(|space| Move::Query(at, space)));
+            }
+            return;
+        }
+        for at in self.target.analyses.flat_operands(call).map(|index| inst.slot(index)) {
+            // An assumption about a pointer must not be used to fold the test that states it.
+            let space = self.is_generic(at).then(|| self.spaces.space_of(at.get())).flatten();
+            let operation = Operation { writes: inst.may_write_memory(), ..Operation::default() };
+            let space = space.filter(|&space| self.target.supports(inst, operation, space).is_ok());
+            self.moves.extend(space.map(|space| Move::TargetIntrinsic(at, space)));
+        }
+    }
+
+    fn visit_comparison(&mut self, inst: Inst) {
+        let (left, right) = (inst.operand(0), inst.operand(1));
+        let fits_any = |pointer: Value| pointer.is_zero() || pointer.is_undefined();
+        let space = match (self.space_of(left), self.space_of(right)) {
+            (Some(space), other) if other == Some(space) || fits_any(right) => space,
+            (None, Some(space)) if fits_any(left) => space,
+            _ => return,
+        };
+        self.moves.push(Move::Comparison(inst, space));
+    }
+}
+
+/// Whether a user that can see an invalid address gets the same answer from the narrow pointer.
+fn is_exact_enough(planned: &Move, web: &mut Web, target: &Target) -> bool {
+    use IntPredicate::*;
+    match *planned {
+        Move::Comparison(inst, space) => {
+            let needed = match inst.predicate() {
+                EQ | NE => Exactness::Exact,
+                UGT | UGE | ULT | ULE => Exactness::Ordered,
+                SGT | SGE | SLT | SLE => return target.flat.is_some_and(|flat| target.keeps_bits(flat, space)),
+            };
+            inst.operands().all(|pointer| web.exactness(pointer, space) >= needed)
+        }
+        // The target folds a test of the space to a constant, which is wrong for null.
+        Move::TargetIntrinsic(at, _) => at.inst().is_some_and(Inst::may_write_memory) || !may_be_null(at.get(), target),
+        _ => true,
+    }
+}
+
+fn apply(context: &Context, planned: Move, web: &mut Web, target: &Target) -> bool {
+    let (name, inst, space) = match planned {
+        Move::Address(at, space) => ("NarrowedAccess", at.inst(), space),
+        Move::Query(at, space) | Move::TargetIntrinsic(at, space) => ("NarrowedIntrinsic", at.inst(), space),
+        Move::Comparison(inst, space) => ("NarrowedComparison", Some(inst), space),
+        Move::Cast(inst, space) | Move::Returned(inst, space) => ("FoldedCast", Some(inst), space),
+    };
+    let Some(inst) = inst.filter(|&inst| context.permits(name, inst)) else { return false };
+    let done = match planned {
+        Move::Address(at, _) | Move::Query(at, _) => set_address(inst, at.index, web.in_space(at, space), target),
+        Move::TargetIntrinsic(at, _) => {
+            let pointer = web.in_space(at, space);
+            let new = inst.as_call().and_then(|call| target.analyses.rewrite_intrinsic(call, at.get(), pointer));
+            new.filter(|&new| new != inst.value()).into_iter().for_each(|new| web.replace(inst, new));
+            new.map(|_| inst)
+        }
+        Move::Comparison(..) => {
+            let pointers = [0, 1].map(|index| web.in_space(inst.slot(index), space));
+            pointers.into_iter().enumerate().for_each(|(index, pointer)| inst.set_operand(index, pointer));
+            // `samesign` speaks of the generic addresses.
+            inst.drop_poison_flags();
+            Some(inst)
+        }
+        Move::Cast(..) => {
+            let pointer = web.in_space(inst.slot(0), space);
+            web.replace(inst, pointer);
+            Some(inst)
+        }
+        Move::Returned(..) => {
+            let flat = inst.operand(0).space().expect("a pointer");
+            inst.set_operand(0, web.in_space(inst.slot(0), space).constant_in_space(flat));
+            Some(inst)
+        }
+    };
+    if let Some(inst) = done {
+        context.applied(name, inst, || match target.memory(space) {
+            Some(memory) => format!("generic pointer is known to be in {memory} memory"),
+            None => format!("generic pointer is known to be in address space {}", space.0),
+        });
+    }
+    done.is_some()
+}

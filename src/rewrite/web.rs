@@ -1,0 +1,298 @@
+//! The one pointer rewriter: it recomputes a web of pointers in another space.
+//!
+//! ```text
+//! %f = addrspacecast ptr addrspace(3) %s to ptr
+//! %p = getelementptr i32, ptr %f, i32 %i          =>    %p = getelementptr i32, ptr addrspace(3) %s, i32 %i
+//! ```
+//!
+//! It works on demand. [`Web::in_space`] copies the GEPs, selects and phis behind a pointer back to its roots; a root
+//! that is a cast from the wanted space is looked through, and any other is cast. The old values stay until
+//! [`Web::finish`], so a user that nobody moves keeps its meaning. No step recurses.
+//!
+//! A cast adds or subtracts a window's base and may cut high bits, which commutes with adding offsets. So if the old
+//! pointer is a valid address in the space, the new one is the same address. If it is not, see [`Exactness`].
+
+use super::access::forget_null;
+use crate::analysis::derivation::{Derivation, mask_moves};
+use crate::analysis::exactness::{Exactness, ExactnessCache};
+use crate::ir::{Block, Builder, Inst, Opcode, Slot, Space, Use, Value};
+use crate::target::Target;
+use crate::{Map, OrderedMap, OrderedSet, Set};
+
+pub struct Web<'a> {
+    target: &'a Target,
+    reachable: &'a Set<Block>,
+    /// What stands for an old pointer in a space.
+    made: Map<(Value, Space), Value>,
+    /// The uses at which the space holds only there, so that the old value is cast and not recomputed.
+    cuts: Set<Use>,
+    /// Pointers outside the generic space that are recomputed too.
+    forced: Set<Value>,
+    /// The old instructions that may end up dead, each with its first copy.
+    old: OrderedMap<Inst, Option<Inst>>,
+    new: Vec<Inst>,
+    /// Operands of copies that still hold old pointers: the copy, and the old use that it mirrors.
+    pending: Vec<(Inst, Use, Space)>,
+    replacements: Vec<(Inst, Value)>,
+    exactness: ExactnessCache,
+}
+
+impl<'a> Web<'a> {
+    /// `reachable` holds the function's blocks that can run. Only pointers that are used there may be asked for.
+    pub fn new(target: &'a Target, reachable: &'a Set<Block>) -> Self {
+        let (made, cuts, forced, old, new, pending, replacements, exactness) = Default::default();
+        Self { target, reachable, made, cuts, forced, old, new, pending, replacements, exactness }
+    }
+
+    /// Says that at this use the pointer is to be cast as it is.
+    pub fn cut(&mut self, at: Use) {
+        self.cuts.insert(at);
+    }
+
+    /// Makes `new`, which must be available wherever `old` is used, stand for `old` in its space. `derived` lists the
+    /// pointers computed from `old`, in whatever spaces: they are recomputed, and never cast or cast back.
+    pub fn substitute(&mut self, old: Value, new: Value, derived: impl IntoIterator<Item = Value>) {
+        self.made.insert((old, new.space().expect("a pointer")), new);
+        self.forced.extend(derived);
+    }
+
+    /// How far the narrow form of a generic pointer can stand for it outside accesses.
+    pub fn exactness(&mut self, pointer: Value, space: Space) -> Exactness {
+        self.exactness.of(pointer, space, self.target, |at| self.cuts.contains(&at))
+    }
+
+    /// The pointer that an instruction uses, in `space`. The use itself is left as it is.
+    pub fn in_space(&mut self, at: Use, space: Space) -> Value {
+        let pointer = self.translate(at, space);
+        while let Some((copy, at, space)) = self.pending.pop() {
+            copy.set_operand(at.index, self.translate(at, space));
+        }
+        pointer
+    }
+
+    /// Replaces an instruction by a value when the web is finished. Call this in the order of execution.
+    pub fn replace(&mut self, old: Inst, new: Value) {
+        self.replacements.push((old, new));
+    }
+
+    fn translate(&mut self, at: Use, space: Space) -> Value {
+        let user = at.inst().expect("an instruction's use");
+        let is_phi = user.opcode() == Opcode::Phi;
+        if is_phi && !self.reachable.contains(&user.incoming_block(at.index)) {
+            return at.get().ty().in_space(space).poison();
+        }
+        if self.cuts.contains(&at) {
+            return if is_phi { self.cast_root(at.get(), user, space) } else { self.cast_at(user, at.get(), space) };
+        }
+        let mut skipped = Vec::new();
+        let mut pointer = at.get();
+        let result = loop {
+            if let Some(&made) = self.made.get(&(pointer, space)) {
+                break made;
+            }
+            if pointer.space() == Some(space) && !self.forced.contains(&pointer) {
+                break pointer;
+            }
+            let Some(inst) = pointer.as_inst().filter(|_| self.is_recomputed(pointer)) else {
+                break if pointer.is_constant() {
+                    self.constant(pointer, space)
+                } else {
+                    self.cast_root(pointer, user, space)
+                };
+            };
+            match Derivation::of(pointer, self.target) {
+                Derivation::Cast(source) if self.leads_to(source, space) => {
+                    self.old.entry(inst).or_default();
+                    skipped.push(pointer);
+                    pointer = source;
+                }
+                Derivation::Cast(_) | Derivation::Root => break self.cast_root(pointer, user, space),
+                Derivation::Mask if !mask_moves(inst, space, self.target) => {
+                    break self.cast_root(pointer, user, space);
+                }
+                derivation => break self.copy(inst, &derivation, space),
+            }
+        };
+        // A cast that had to be placed at this user serves no other.
+        if self.made.contains_key(&(pointer, space)) || pointer == result {
+            self.made.extend(skipped.into_iter().map(|cast| ((cast, space), result)));
+        }
+        result
+    }
+
+    fn is_recomputed(&self, pointer: Value) -> bool {
+        pointer.space() == self.target.flat || self.forced.contains(&pointer)
+    }
+
+    /// Whether the pointer in `space` is best had from `source`, and not from the cast of it.
+    fn leads_to(&self, source: Value, space: Space) -> bool {
+        self.is_recomputed(source)
+            || self.made.contains_key(&(source, space))
+            || source.space().is_some_and(|from| {
+                from == space || (self.target.keeps_bits(from, space) && self.target.can_cast(from, space))
+            })
+    }
+
+    fn copy(&mut self, old: Inst, derivation: &Derivation, space: Space) -> Value {
+        let copy = old.duplicate_before(old, old.ty().in_space(space));
+        self.pending.extend(derivation.operands().rev().map(|index| (copy, old.slot(index), space)));
+        match derivation {
+            // Wrapping in one space says nothing of wrapping in another. Staying in the object does.
+            Derivation::Offset if !old.is_inbounds() && !self.keeps_bits(old.value(), space) => {
+                copy.drop_poison_flags()
+            }
+            Derivation::Mask => self.retype_mask(copy, space),
+            _ => {}
+        }
+        self.made.insert((old.value(), space), copy.value());
+        self.old.entry(old).or_default().get_or_insert(copy);
+        self.new.push(copy);
+        copy.value()
+    }
+
+    fn keeps_bits(&self, pointer: Value, space: Space) -> bool {
+        pointer.space().is_some_and(|from| self.target.keeps_bits(from, space))
+    }
+
+    fn retype_mask(&mut self, copy: Inst, space: Space) {
+        let (call, wide) = (copy.as_call().expect("a ptrmask"), copy.operand(1));
+        let mask = Builder::before(copy).cast(
+            Opcode::Trunc,
+            wide,
+            wide.ty().with_int_bits(self.target.layout.index_bits(space)),
+        );
+        self.new.extend(mask.as_inst().filter(|_| mask != wide));
+        assert!(call.overload_for(&[copy.ty().poison(), mask]));
+        forget_null(call.attributes(Slot::Return));
+        forget_null(call.attributes(Slot::Parameter(0)));
+    }
+
+    fn cast_root(&mut self, root: Value, user: Inst, space: Space) -> Value {
+        if root.is_constant() {
+            return root.constant_in_space(space);
+        }
+        if let Some(&made) = self.made.get(&(root, space)) {
+            return made;
+        }
+        let Some(builder) = Builder::after(root) else { return self.cast_at(user, root, space) };
+        let cast = self.cast(&builder, root, space);
+        self.made.insert((root, space), cast);
+        cast
+    }
+
+    /// Casts `pointer` just before `user`, or before the copy of it that is being made.
+    fn cast_at(&mut self, user: Inst, pointer: Value, space: Space) -> Value {
+        let copy = self.made.get(&(user.value(), space)).and_then(|copy| copy.as_inst());
+        let place = copy.filter(|copy| copy.opcode() == user.opcode()).unwrap_or(user);
+        self.cast(&Builder::before(place), pointer, space)
+    }
+
+    fn cast(&mut self, builder: &Builder, pointer: Value, space: Space) -> Value {
+        let cast = builder.cast_to_space(pointer, space);
+        self.new.extend(cast.as_inst().filter(|_| cast != pointer));
+        cast
+    }
+
+    fn constant(&self, pointer: Value, space: Space) -> Value {
+        let mut geps = Vec::new();
+        let mut base = pointer;
+        while base.space() != Some(space) && base.space() == self.target.flat {
+            match Derivation::of(base, self.target) {
+                Derivation::Cast(source) if self.leads_to(source, space) => base = source,
+                Derivation::Offset => {
+                    geps.push(base);
+                    base = base.operand(0);
+                }
+                _ => break,
+            }
+        }
+        let base = if base.is_constant_aggregate() {
+            let lanes: Vec<_> = base.operands().map(|lane| self.constant(lane, space)).collect();
+            base.ty().in_space(space).aggregate(&lanes)
+        } else {
+            base.constant_in_space(space)
+        };
+        geps.into_iter()
+            .rev()
+            .fold(base, |base, gep| gep.with_base(base, gep.is_inbounds() || self.keeps_bits(gep, space)))
+    }
+
+    /// Replaces and erases what the new pointers have made needless, and says whether the function changed.
+    pub fn finish(mut self) -> bool {
+        let changed = !self.new.is_empty() || !self.replacements.is_empty();
+        for (old, new) in std::mem::take(&mut self.replacements).into_iter().rev() {
+            old.replace_uses_with(new);
+            self.old.entry(old).or_default();
+        }
+        self.cast_back();
+
+        let mut candidates: OrderedSet<Inst> = self.old.keys().chain(&self.new).copied().collect();
+        let integers = self.old.keys().filter(|old| old.opcode() == Opcode::IntToPtr);
+        candidates.extend(integers.filter_map(|old| old.operand(0).as_inst()));
+        let live = live_members(&candidates);
+        for (&old, &copy) in &self.old {
+            match copy.filter(|copy| live.contains(copy)) {
+                Some(copy) if live.contains(&old) => copy.name_after(old.value(), ""),
+                Some(copy) => {
+                    copy.take_name(old.value());
+                    if self.keeps_bits(old.value(), copy.space().expect("a pointer")) {
+                        self.target.analyses.move_debug_uses(old, copy.value());
+                    }
+                }
+                None => {}
+            }
+        }
+        erase_users_first(candidates.into_iter().filter(|inst| !live.contains(inst)).collect());
+        changed
+    }
+
+    /// Gives the remaining users of an old pointer a cast of the new one, so that the old web need not be kept too.
+    fn cast_back(&mut self) {
+        let copies: Vec<_> = self.old.iter().filter_map(|(&old, &copy)| Some((old, copy?))).collect();
+        let mut planned = Vec::new();
+        for (old, copy) in copies {
+            let is_outside = |at: &Use| at.inst().is_some_and(|user| !self.old.contains_key(&user));
+            let outside: Vec<_> = old.uses().into_iter().filter(is_outside).collect();
+            let space = copy.space().expect("a pointer");
+            if !outside.is_empty()
+                && !self.forced.contains(&old.value())
+                && self.exactness(old.value(), space) >= Exactness::Exact
+            {
+                planned.push((old, copy, outside));
+            }
+        }
+        for (old, copy, outside) in planned {
+            let Some(builder) = Builder::after(old.value()) else { continue };
+            let back = self.cast(&builder, copy.value(), old.space().expect("a pointer"));
+            outside
+                .into_iter()
+                .filter_map(|at| Some((at.inst()?, at.index)))
+                .for_each(|(user, index)| user.set_operand(index, back));
+        }
+    }
+}
+
+/// The members that something outside the set uses, directly or through other members.
+fn live_members(members: &OrderedSet<Inst>) -> Set<Inst> {
+    let is_member = |value: Value| value.as_inst().filter(|inst| members.contains(inst));
+    let used_outside = |inst: &Inst| inst.uses().iter().any(|at| is_member(at.user).is_none());
+    let mut work: Vec<Inst> = members.iter().copied().filter(used_outside).collect();
+    let mut live: Set<Inst> = work.iter().copied().collect();
+    while let Some(inst) = work.pop() {
+        work.extend(inst.operands().filter_map(is_member).filter(|&operand| live.insert(operand)));
+    }
+    live
+}
+
+/// Erases each instruction before its operands where it can, so that debug information moves on to those.
+fn erase_users_first(dead: OrderedSet<Inst>) {
+    let mut unused: Vec<Inst> = dead.iter().copied().filter(|inst| !inst.is_used()).collect();
+    while let Some(inst) = unused.pop() {
+        if !inst.is_erased() {
+            let operands: Vec<Inst> = inst.operands().filter_map(Value::as_inst).collect();
+            inst.erase();
+            unused.extend(operands.into_iter().filter(|operand| dead.contains(operand) && !operand.is_used()));
+        }
+    }
+    dead.into_iter().for_each(Inst::erase);
+}

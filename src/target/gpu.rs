@@ -1,0 +1,87 @@
+//! The two GPU targets: their address spaces and their kernels.
+
+use std::fmt;
+
+use crate::ir::{Function, Module, Space};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Gpu {
+    Nvptx,
+    Amdgpu,
+}
+
+/// A kind of memory, whatever its number.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Memory {
+    Global,
+    /// A block's memory: LDS on AMDGPU.
+    Shared,
+    /// Memory that no kernel writes. On AMDGPU it is a view of global memory, and holds the kernel arguments.
+    Constant,
+    /// A thread's stack: private memory on AMDGPU.
+    Local,
+    /// An NVPTX kernel's parameters.
+    Parameter,
+    /// The shared memory of all blocks of an NVPTX cluster.
+    Cluster,
+}
+
+// From `llvm/IR/CallingConv.h`.
+const PTX_KERNEL: u32 = 71;
+const SPIR_KERNEL: u32 = 76;
+const AMDGPU_KERNEL: u32 = 91;
+
+impl Gpu {
+    /// The generic space has the same number on both.
+    pub const GENERIC: Space = Space(0);
+
+    pub fn of(module: Module) -> Option<Self> {
+        Self::of_triple(&module.triple())
+    }
+
+    pub fn of_triple(triple: &str) -> Option<Self> {
+        match triple.split('-').next()? {
+            "nvptx" | "nvptx64" => Some(Self::Nvptx),
+            "amdgcn" => Some(Self::Amdgpu),
+            _ => None,
+        }
+    }
+
+    /// From `llvm/Support/NVPTXAddrSpace.h` and `AMDGPUAddrSpace.h`. The first row for a memory is its usual space.
+    fn spaces(self) -> &'static [(u32, Memory)] {
+        use Memory::*;
+        match self {
+            Self::Nvptx => &[(1, Global), (3, Shared), (4, Constant), (5, Local), (7, Cluster), (101, Parameter)],
+            Self::Amdgpu => &[(1, Global), (3, Shared), (4, Constant), (5, Local), (6, Constant)],
+        }
+    }
+
+    /// The memory of a space. The generic space has none, nor do those that no generic address can reach.
+    pub fn memory(self, space: Space) -> Option<Memory> {
+        self.spaces().iter().find(|row| row.0 == space.0).map(|row| row.1)
+    }
+
+    pub fn space(self, memory: Memory) -> Option<Space> {
+        self.spaces().iter().find(|row| row.1 == memory).map(|row| Space(row.0))
+    }
+
+    pub fn is_kernel(self, function: Function) -> bool {
+        match self {
+            Self::Nvptx => function.calling_convention() == PTX_KERNEL,
+            Self::Amdgpu => matches!(function.calling_convention(), AMDGPU_KERNEL | SPIR_KERNEL),
+        }
+    }
+}
+
+impl fmt::Display for Memory {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Global => "global",
+            Self::Shared => "shared",
+            Self::Constant => "constant",
+            Self::Local => "stack",
+            Self::Parameter => "parameter",
+            Self::Cluster => "cluster",
+        })
+    }
+}

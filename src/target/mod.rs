@@ -1,0 +1,91 @@
+//! What each address space is, and what it allows.
+
+mod gpu;
+
+pub use gpu::{Gpu, Memory};
+
+use crate::host::{self, Analyses, Context};
+use crate::ir::{Function, Inst, Layout, Space};
+
+/// What an instruction does through one of its addresses.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Operation {
+    pub reads: bool,
+    pub writes: bool,
+    pub atomic: bool,
+    pub volatile: bool,
+}
+
+/// Why an access cannot name a space.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Unsupported {
+    Write,
+    Atomic,
+    Volatile,
+}
+
+/// The target of one function: its `TargetTransformInfo`, completed by what we know of the two GPUs.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub gpu: Option<Gpu>,
+    pub analyses: Analyses,
+    pub layout: Layout,
+    /// The generic space, if the target has one.
+    pub flat: Option<Space>,
+    moves_volatile: bool,
+}
+
+impl Target {
+    pub fn of(context: &Context, function: Function) -> Self {
+        let analyses = context.analyses(function);
+        let gpu = Gpu::of(context.module);
+        let flat = if host::default_space_is_flat() { Some(Space(0)) } else { analyses.flat_space() };
+        let moves_volatile = context.options.volatile && gpu == Some(Gpu::Amdgpu);
+        Self { gpu, analyses, layout: context.module.layout(), flat, moves_volatile }
+    }
+
+    pub fn memory(&self, space: Space) -> Option<Memory> {
+        self.gpu?.memory(space)
+    }
+
+    /// Whether the back end can lower an `addrspacecast` between these spaces, whatever the pointer.
+    pub fn can_cast(&self, from: Space, to: Space) -> bool {
+        // NVPTX does not implement `isValidAddrSpaceCast`. It has `cvta` between the generic space and each of these;
+        // a cast to the parameter space is right only for some pointers.
+        let has_cvta = |space| self.memory(space).is_some_and(|memory| memory != Memory::Parameter);
+        let is_cvta = (from == Gpu::GENERIC && has_cvta(to)) || (to == Gpu::GENERIC && has_cvta(from));
+        from == to || self.analyses.is_valid_cast(from, to) || (self.gpu == Some(Gpu::Nvptx) && is_cvta)
+    }
+
+    /// Whether a cast between these spaces leaves the bits of every pointer as they are, null included.
+    pub fn keeps_bits(&self, from: Space, to: Space) -> bool {
+        // PTX maps global memory one to one into the generic space, though LLVM does not say so.
+        let plain = |space| space == Gpu::GENERIC || self.memory(space) == Some(Memory::Global);
+        (self.gpu == Some(Gpu::Nvptx) && plain(from) && plain(to)) || self.analyses.is_noop_cast(from, to)
+    }
+
+    /// Whether casts take null to the other space's null and back. PTX's `cvta` only adds or subtracts a base.
+    pub fn keeps_null(&self) -> bool {
+        self.gpu == Some(Gpu::Amdgpu)
+    }
+
+    /// Whether `space` has an instruction for what `access` does.
+    pub fn supports(&self, access: Inst, operation: Operation, space: Space) -> Result<(), Unsupported> {
+        let memory = self.memory(space);
+        let read_only = matches!(memory, Some(Memory::Constant | Memory::Parameter));
+        if operation.writes && read_only {
+            Err(Unsupported::Write)
+        } else if operation.atomic && self.gpu == Some(Gpu::Nvptx) && (read_only || memory == Some(Memory::Local)) {
+            Err(Unsupported::Atomic)
+        } else if operation.volatile && !self.has_volatile_form(access, space) {
+            Err(Unsupported::Volatile)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn has_volatile_form(&self, access: Inst, space: Space) -> bool {
+        let writable = matches!(self.memory(space), Some(Memory::Global | Memory::Shared | Memory::Local));
+        (self.moves_volatile && writable) || self.analyses.has_volatile_variant(access, space)
+    }
+}
