@@ -2,4 +2,5 @@
 
 pub mod access;
 pub mod narrow;
+pub mod specialise;
 pub mod web;

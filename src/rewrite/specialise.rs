@@ -1,0 +1,114 @@
+//! The one function specialiser: private copies of functions, and pointer parameters in other spaces.
+//!
+//! ```text
+//! define internal void @f(ptr nonnull %p) {          define internal void @f(ptr addrspace(3) %p) {
+//!                                                      %0 = addrspacecast ptr addrspace(3) %p to ptr
+//!   store i32 1, ptr %p                        =>      store i32 1, ptr %0
+//!   ...                                                ...
+//!                                                      %1 = addrspacecast ptr %q to ptr addrspace(3)
+//!   call void @f(ptr nonnull %q)                       call void @f(ptr addrspace(3) %1)
+//! ```
+//!
+//! The caller proves that every argument survives the round trip, and then has the pointer rewriter remove the casts.
+
+use super::access::forget_null;
+use crate::OrderedSet;
+use crate::host::{Change, Context};
+use crate::ir::{Argument, Attributes, Builder, Function, Opcode, Slot, Space};
+use crate::target::Target;
+
+/// Attributes by which a pointer parameter is more than an address.
+const PASSED_SPECIALLY: &[&str] =
+    &["byval", "byref", "inalloca", "preallocated", "swifterror", "swiftself", "swiftasync", "nest"];
+
+/// Whether a call may go to a [copy](private_copy) of the function. This walks the body.
+pub fn can_copy(function: Function) -> bool {
+    function.is_final()
+        && function.instructions().all(|inst| {
+            !matches!(inst.opcode(), Opcode::IndirectBr | Opcode::CallBr)
+                && inst.as_call().is_none_or(|call| !call.has(Slot::Function, "noduplicate"))
+        })
+}
+
+/// Whether the body allows the function another type. This walks the body.
+pub fn can_change_signature(function: Function) -> bool {
+    !function.value_type().is_variadic() && !function.calls().any(|call| call.is_must_tail())
+}
+
+/// Whether a parameter is a plain pointer, which [`retype_parameters`] accepts.
+pub fn can_retype(parameter: Argument) -> bool {
+    parameter.space().is_some() && !PASSED_SPECIALLY.iter().any(|name| parameter.attributes().has(name))
+}
+
+/// An internal copy of a function that [allows one](can_copy). Nothing calls it yet: its own recursive calls still go
+/// to the original.
+pub fn private_copy(context: &Context, function: Function) -> Function {
+    let copy = function.duplicate();
+    copy.make_local();
+    copy.name_after(function.value(), ".private");
+    context.changed(copy, Change::ControlFlow);
+    copy
+}
+
+/// Gives pointer parameters the listed spaces, and returns the function that takes the place and name of `function`.
+///
+/// The function must be local, have only [direct calls](Function::direct_calls) and
+/// [allow another type](can_change_signature). Its instructions and its calls stay the same objects; its arguments do
+/// not. Each listed parameter is cast to its old type at the entry, and each argument for it just before the call.
+pub fn retype_parameters(context: &Context, function: Function, spaces: &[(usize, Space)]) -> Function {
+    let calls = function.direct_calls().filter(|_| function.is_local()).expect("a function whose calls are all known");
+    let target = Target::of(context, function);
+    let mut types: Vec<_> = function.arguments().map(|parameter| parameter.ty()).collect();
+    let mut retyped = Vec::new();
+    for &(index, space) in spaces {
+        assert!(can_retype(function.argument(index)));
+        if let Some(old) = types[index].space().filter(|&old| old != space) {
+            types[index] = types[index].in_space(space);
+            retyped.push((index, space, target.keeps_bits(old, space)));
+        }
+    }
+    if retyped.is_empty() {
+        return function;
+    }
+
+    let old_type = function.value_type();
+    let new = function.move_body(old_type.result().function_of(&types, old_type.is_variadic()));
+    let entry = Builder::before(new.entry().first_insertion_point().expect("an entry block has no exception pad"));
+    for (old, parameter) in function.arguments().zip(new.arguments()) {
+        parameter.take_name(old.value());
+        old.replace_uses_with(entry.cast(Opcode::AddrSpaceCast, parameter.value(), old.ty()));
+    }
+    for &(index, space, keeps_bits) in &retyped {
+        fit_attributes(new.attributes(Slot::Parameter(index)), keeps_bits);
+        for call in &calls {
+            call.set_operand(index, Builder::before(call.inst()).cast_to_space(call.operand(index), space));
+            fit_attributes(call.attributes(Slot::Parameter(index)), keeps_bits);
+        }
+    }
+    calls.iter().for_each(|call| call.set_callee(new));
+    retire(context, function, new, calls.iter().map(|call| call.function()));
+    new
+}
+
+/// Erases a function whose body and calls have moved to `new`.
+fn retire(context: &Context, old: Function, new: Function, callers: impl Iterator<Item = Function>) {
+    // Metadata may still name it.
+    old.replace_uses_with(new.value());
+    context.erase_function(old);
+    context.changed(new, Change::ControlFlow);
+    for caller in callers.collect::<OrderedSet<_>>() {
+        context.changed(caller, Change::Instructions);
+    }
+}
+
+/// Removes the attributes that may not hold of a pointer in another space.
+pub fn fit_attributes(attributes: Attributes, keeps_bits: bool) {
+    attributes.remove("returned");
+    if !keeps_bits {
+        // Null is aligned only where it is zero.
+        if !attributes.has("nonnull") && !attributes.has("dereferenceable") {
+            attributes.remove("align");
+        }
+        forget_null(attributes);
+    }
+}
