@@ -1,5 +1,6 @@
 //! Facts about the IR. Nothing here changes it.
 
+pub mod accesses;
 pub mod address;
 pub mod derivation;
 pub mod exactness;

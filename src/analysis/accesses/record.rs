@@ -1,0 +1,168 @@
+//! What the walk records: accesses, and the use that ended it.
+
+use std::fmt;
+
+use crate::analysis::offsets::Offsets;
+use crate::ir::{Call, Inst, Value};
+use crate::target::Operation;
+
+#[derive(Clone, Debug)]
+pub struct Access {
+    /// The instruction that touches memory. It may be in a callee.
+    pub inst: Inst,
+    /// `inst`, or the call through which the walk reached it.
+    pub site: Inst,
+    pub operation: Operation,
+    /// Where the access may start.
+    pub offsets: Offsets,
+    pub size: Size,
+    /// What a write leaves there, in terms of values that `site` can use.
+    pub content: Content,
+    /// Whether the address, when reached through `site`, can be in no other object.
+    pub sure: bool,
+    /// Whether `site` cannot finish without making this write. Reads in callees never claim it.
+    pub always: bool,
+    /// Whether this stands for many accesses of a callee, of which `inst` is only one.
+    pub merged: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Size {
+    Exactly(u64),
+    AtMost(u64),
+    Unknown,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Content {
+    Unknown,
+    Value(Value),
+    /// This `i8` in every byte.
+    Fill(Value),
+    /// The bytes that this pointer points to when the access runs.
+    Copy(Value),
+}
+
+/// The use at which the walk gave up.
+#[derive(Clone, Copy, Debug)]
+pub struct Escape {
+    /// An instruction, which may be in a callee, or a constant.
+    pub user: Value,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Reason {
+    Stored,
+    Integer,
+    UnknownCode,
+    Returned,
+    Recursion,
+    InConstant,
+    UnknownUse,
+}
+
+impl Size {
+    /// A bound on the bytes touched.
+    pub fn most(self) -> u64 {
+        match self {
+            Self::Exactly(bytes) | Self::AtMost(bytes) => bytes,
+            Self::Unknown => u64::MAX,
+        }
+    }
+}
+
+impl Access {
+    pub(super) fn new(inst: Inst, operation: Operation, size: Size, content: Content) -> Self {
+        let offsets = Offsets::exactly(0);
+        Self { inst, site: inst, operation, offsets, size, content, sure: true, always: true, merged: false }
+    }
+
+    /// Whether the instruction uses the pointer itself, and not through a call.
+    pub fn is_direct(&self) -> bool {
+        self.inst == self.site && !self.merged
+    }
+
+    /// Whether this is neither volatile nor atomic.
+    pub fn is_plain(&self) -> bool {
+        !self.operation.volatile && !self.operation.atomic
+    }
+
+    pub fn overlaps(&self, offsets: &Offsets, size: u64) -> bool {
+        self.offsets.may_overlap(self.size.most(), offsets, size)
+    }
+
+    /// The start and length of the bytes that have surely been written once `site` has run.
+    pub fn covers(&self) -> Option<(i64, u64)> {
+        let Size::Exactly(bytes) = self.size else { return None };
+        (self.operation.writes && self.sure && self.always).then_some((self.offsets.single()?, bytes))
+    }
+}
+
+impl Content {
+    /// A callee's content as its caller knows it. With no call, only constants keep their meaning.
+    pub(super) fn seen_from(self, call: Option<Call>) -> Self {
+        let outside = |value: Value| match value.as_argument() {
+            Some(parameter) if !super::object::is_copied(parameter) => Some(call?.operand(parameter.index())),
+            _ => value.is_constant().then_some(value),
+        };
+        let known = match self {
+            Self::Unknown => None,
+            Self::Value(value) => outside(value).map(Self::Value),
+            Self::Fill(byte) => outside(byte).map(Self::Fill),
+            Self::Copy(source) => outside(source).map(Self::Copy),
+        };
+        known.unwrap_or(Self::Unknown)
+    }
+}
+
+/// The most reads, and the most writes, that a callee's summary lists one by one. Each call pays for them.
+const MOST_IN_SUMMARY: usize = 64;
+
+/// A summary that covers `list`, if that is too long to be one itself.
+pub(super) fn abridge(list: &[Access], limit: usize) -> Option<Vec<Access>> {
+    let writes = list.iter().filter(|access| access.operation.writes).count();
+    let too_many =
+        |access: &Access| MOST_IN_SUMMARY < if access.operation.writes { writes } else { list.len() - writes };
+    if !list.iter().any(too_many) {
+        return None;
+    }
+    let mut merged: Vec<Access> = Vec::new();
+    for access in list.iter().filter(|access| too_many(access)) {
+        // As single bytes, accesses of different sizes can share one set of offsets.
+        let span = i64::try_from(access.size.most()).map_or(Offsets::Unknown, |size| Offsets::strided(0, size - 1, 1));
+        let bytes = access.offsets.plus(&span, limit);
+        match merged.iter_mut().find(|other| other.operation == access.operation) {
+            Some(other) => _ = other.offsets.join(&bytes, limit),
+            None => {
+                let vague = Access::new(access.inst, access.operation, Size::AtMost(1), Content::Unknown);
+                merged.push(Access { offsets: bytes, sure: false, always: false, merged: true, ..vague });
+            }
+        }
+    }
+    Some(list.iter().filter(|access| !too_many(access)).cloned().chain(merged).collect())
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exactly(bytes) => write!(out, "{bytes}"),
+            Self::AtMost(bytes) => write!(out, "at most {bytes}"),
+            Self::Unknown => out.write_str("unknown"),
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Stored => "is stored where it cannot be followed",
+            Self::Integer => "becomes an integer",
+            Self::UnknownCode => "is passed to unknown code",
+            Self::Returned => "is returned",
+            Self::Recursion => "is passed on recursively",
+            Self::InConstant => "is part of a constant",
+            Self::UnknownUse => "has a use that is not understood",
+        })
+    }
+}
