@@ -7,7 +7,7 @@
 use super::address::addresses;
 use super::derivation::{Derivation, WINDOW_ALIGNMENT_BITS};
 use crate::ir::{Linkage, Opcode, Space, Use, Value};
-use crate::target::Target;
+use crate::target::{Gpu, Target};
 use crate::{Map, OrderedMap, OrderedSet};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -20,16 +20,22 @@ pub enum Exactness {
     Ordered,
 }
 
+/// What the rewriter has done so far.
+pub trait Rewriting {
+    /// Whether the generic value is cast at this use, and not recomputed.
+    fn is_cut(&self, at: Use) -> bool;
+    /// The narrow pointer that has taken over some uses of a generic one.
+    fn stand_in(&self, pointer: Value, space: Space) -> Option<Value>;
+}
+
 /// The answers so far, for one function.
 #[derive(Default)]
 pub struct ExactnessCache(Map<(Value, Space), Exactness>);
 
 impl ExactnessCache {
-    /// For a generic `pointer` that is known to be in `space`, or null. `is_cut` tells the uses at which the rewriter
-    /// casts the generic value and does not recompute it.
-    ///
-    /// It is the least exactness of any step that the pointer is computed from.
-    pub fn of(&mut self, pointer: Value, space: Space, target: &Target, is_cut: impl Fn(Use) -> bool) -> Exactness {
+    /// For a generic `pointer` that is known to be in `space`, or null: the least exactness of any step that it is
+    /// computed from.
+    pub fn of(&mut self, pointer: Value, space: Space, target: &Target, rewriting: &impl Rewriting) -> Exactness {
         if pointer.space().is_some_and(|flat| target.keeps_bits(flat, space)) {
             return Exactness::Ordered;
         }
@@ -40,7 +46,7 @@ impl ExactnessCache {
         while let Some((&value, _)) = web.get_index(levels.len()) {
             let (level, sources) = match self.0.get(&(value, space)) {
                 Some(&known) => (known, Vec::new()),
-                None => step(value, space, target, &is_cut),
+                None => step(value, space, target, rewriting),
             };
             sources.into_iter().for_each(|source| web.entry(source).or_default().push(levels.len()));
             levels.push(level);
@@ -80,7 +86,7 @@ pub fn may_be_null(pointer: Value, target: &Target) -> bool {
 }
 
 /// The exactness of one step, and the pointers that it also depends on.
-fn step(value: Value, space: Space, target: &Target, is_cut: impl Fn(Use) -> bool) -> (Exactness, Vec<Value>) {
+fn step(value: Value, space: Space, target: &Target, rewriting: &impl Rewriting) -> (Exactness, Vec<Value>) {
     use Exactness::*;
     if value.is_undefined() || is_within_object(value, target) {
         return (Ordered, Vec::new());
@@ -88,6 +94,7 @@ fn step(value: Value, space: Space, target: &Target, is_cut: impl Fn(Use) -> boo
     if value.space() != target.flat {
         return (if value.space() == Some(space) { Exact } else { Loose }, Vec::new());
     }
+    let is_cast = |base: Value| base.is(Opcode::AddrSpaceCast) && base.operand(0).space() == Some(space);
     let derivation = Derivation::of(value, target);
     let own = match derivation {
         Derivation::Cast(source) => return (Ordered, vec![source]),
@@ -95,12 +102,20 @@ fn step(value: Value, space: Space, target: &Target, is_cut: impl Fn(Use) -> boo
         Derivation::Root | Derivation::Mask => Loose,
         Derivation::Choice(_) => Ordered,
         Derivation::Offset if value.is_inbounds() => Ordered,
-        Derivation::Offset if steps_from_accessed(value, target) => return (Ordered, Vec::new()),
+        Derivation::Offset if is_small_step(value, target) && follows_access(value, space, target, rewriting) => {
+            return (Ordered, Vec::new());
+        }
+        // PTX's casts only add a base, so one small step may as well be taken before the cast.
+        Derivation::Offset
+            if target.gpu == Some(Gpu::Nvptx) && is_small_step(value, target) && is_cast(value.operand(0)) =>
+        {
+            Exact
+        }
         // With no GPU's windows to leave, sums in two spaces of one width wrap alike.
         Derivation::Offset if target.gpu.is_none() && same_width(value, space, target) => Exact,
         Derivation::Offset => Loose,
     };
-    if own == Loose || derivation.operands().any(|index| is_cut(Use { user: value, index })) {
+    if own == Loose || derivation.operands().any(|index| rewriting.is_cut(Use { user: value, index })) {
         return (Loose, Vec::new());
     }
     (own, derivation.operands().map(|index| value.operand(index)).collect())
@@ -133,16 +148,20 @@ fn is_within_object(mut pointer: Value, target: &Target) -> bool {
     offset.and_then(|offset| u64::try_from(offset).ok()).zip(size).is_some_and(|(offset, size)| offset <= size)
 }
 
-/// Whether a GEP takes a small step forward from a pointer that has just been accessed, and so is a valid address.
-fn steps_from_accessed(gep: Value, target: &Target) -> bool {
-    let Some(inst) = gep.as_inst() else { return false };
-    let small = target.layout.gep_constant(gep).is_some_and(|step| (0..1 << WINDOW_ALIGNMENT_BITS).contains(&step));
-    let accesses_first = |at: &Use| {
+fn is_small_step(gep: Value, target: &Target) -> bool {
+    target.layout.gep_constant(gep).is_some_and(|step| (0..1 << WINDOW_ALIGNMENT_BITS).contains(&step))
+}
+
+/// Whether the base of a GEP has been accessed when it runs, and so is a valid address.
+fn follows_access(gep: Value, space: Space, target: &Target, rewriting: &impl Rewriting) -> bool {
+    let (Some(inst), base) = (gep.as_inst(), gep.operand(0)) else { return false };
+    let accesses_first = |at: Use| {
         at.inst().is_some_and(|access| {
             access.as_call().is_none()
                 && addresses(access).iter().any(|address| address.index == at.index)
                 && target.analyses.dominates(access, inst)
         })
     };
-    small && !gep.operand(0).is_constant() && gep.operand(0).first_uses(8).iter().any(accesses_first)
+    let forms = [Some(base), rewriting.stand_in(base, space)].into_iter().flatten();
+    forms.filter(|form| !form.is_constant()).flat_map(|form| form.first_uses(8)).any(accesses_first)
 }

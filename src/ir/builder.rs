@@ -4,7 +4,7 @@ use inkwell::AtomicOrdering::Monotonic;
 use inkwell::llvm_sys::LLVMInlineAsmDialect;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMBuilderRef, LLVMValueRef};
-use inkwell::values::{AsValueRef, BasicValueEnum, IntValue, PointerValue};
+use inkwell::values::{AsValueRef, BasicValueEnum, InstructionValue, IntValue, PointerValue};
 
 use super::{AtomicRMWBinOp, Call, Inst, Opcode, Space, Type, TypeKind, Value, ffi};
 
@@ -38,8 +38,9 @@ impl Builder {
     pub fn before(at: Inst) -> Self {
         // SAFETY: the new builder is inkwell's to free.
         let inner = unsafe { inkwell::builder::Builder::new(LLVMCreateBuilderInContext(at.ty().context())) };
-        // SAFETY: an instruction and its block.
-        unsafe { LLVMPositionBuilder(inner.as_mut_ptr(), at.block().raw(), at.raw()) };
+        assert!(!at.is_erased());
+        // SAFETY: live handle of an instruction in a block.
+        inner.position_before(&unsafe { InstructionValue::new(at.raw()) });
         Self { inner, source: at }
     }
 

@@ -7,7 +7,7 @@ use crate::analysis::derivation::Derivation;
 use crate::analysis::exactness::{Exactness, may_be_null};
 use crate::analysis::local_spaces::LocalSpaces;
 use crate::host::{Change, Context};
-use crate::ir::{Block, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
+use crate::ir::{Block, Builder, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
 use crate::target::{Operation, Target, Unsupported};
 use crate::{Map, Set};
 
@@ -31,8 +31,8 @@ enum Move {
     Comparison(Inst, Space),
     /// A cast from the generic space to the one that its operand is in.
     Cast(Inst, Space),
-    /// A returned constant that is a cast, spelled with integers.
-    Returned(Inst, Space),
+    /// A user that stays generic, whose cast moves past the address arithmetic, so that the narrow web serves all.
+    Hoist(Use, Space),
 }
 
 /// Narrows all that the function itself and `facts` allow, and returns the addresses that stay generic.
@@ -93,19 +93,27 @@ impl Planner<'_> {
             Opcode::ICmp if self.is_generic(inst.slot(0)) => self.visit_comparison(inst),
             Opcode::AddrSpaceCast if self.is_generic(inst.slot(0)) => {
                 let source = inst.operand(0);
-                let space = self.space_of(source).filter(|&space| inst.space() == Some(space));
-                if Derivation::of(source, self.target) != Derivation::Root {
-                    self.moves.extend(space.map(|space| Move::Cast(inst, space)));
+                match self.space_of(source) {
+                    Some(space) if inst.space() != Some(space) => self.hoist(inst.slot(0)),
+                    Some(space) if Derivation::of(source, self.target) != Derivation::Root => {
+                        self.moves.push(Move::Cast(inst, space));
+                    }
+                    _ => {}
                 }
             }
             Opcode::Return if inst.operand_count() == 1 && self.is_generic(inst.slot(0)) => {
                 let value = inst.operand(0);
                 if value.is_constant() && value.is(Opcode::IntToPtr) {
-                    self.moves.extend(self.spaces.space_of(value).map(|space| Move::Returned(inst, space)));
+                    self.hoist(inst.slot(0));
                 }
             }
             _ => {}
         }
+    }
+
+    fn hoist(&mut self, at: Use) {
+        let is_hoisted = at.get().is(Opcode::AddrSpaceCast);
+        self.moves.extend(self.spaces.space_of(at.get()).filter(|_| !is_hoisted).map(|space| Move::Hoist(at, space)));
     }
 
     fn visit_access(&mut self, inst: Inst) {
@@ -117,7 +125,10 @@ impl Planner<'_> {
             let space = self.space_at(at);
             match space.map(|space| (space, self.target.supports(inst, address.operation, space))) {
                 Some((space, Ok(()))) => self.moves.push(Move::Address(at, space)),
-                Some((space, Err(reason))) => self.left.push(Left { at, unsupported: Some((space, reason)) }),
+                Some((space, Err(reason))) => {
+                    self.hoist(at);
+                    self.left.push(Left { at, unsupported: Some((space, reason)) });
+                }
                 None => self.left.push(Left { at, unsupported: None }),
             }
         }
@@ -165,8 +176,8 @@ fn is_exact_enough(planned: &Move, web: &mut Web, target: &Target) -> bool {
             };
             inst.operands().all(|pointer| web.exactness(pointer, space) >= needed)
         }
-        // The target folds a test of the space to a constant, which is wrong for null.
-        Move::TargetIntrinsic(at, _) => at.inst().is_some_and(Inst::may_write_memory) || !may_be_null(at.get(), target),
+        // An alloca is as short a web as there can be.
+        Move::Hoist(at, space) => !at.get().is(Opcode::Alloca) && web.exactness(at.get(), space) >= Exactness::Exact,
         _ => true,
     }
 }
@@ -176,7 +187,8 @@ fn apply(context: &Context, planned: Move, web: &mut Web, target: &Target) -> bo
         Move::Address(at, space) => ("NarrowedAccess", at.inst(), space),
         Move::Query(at, space) | Move::TargetIntrinsic(at, space) => ("NarrowedIntrinsic", at.inst(), space),
         Move::Comparison(inst, space) => ("NarrowedComparison", Some(inst), space),
-        Move::Cast(inst, space) | Move::Returned(inst, space) => ("FoldedCast", Some(inst), space),
+        Move::Cast(inst, space) => ("FoldedCast", Some(inst), space),
+        Move::Hoist(at, space) => ("HoistedCast", at.inst(), space),
     };
     let Some(inst) = inst.filter(|&inst| context.permits(name, inst)) else { return false };
     let done = match planned {
@@ -184,6 +196,10 @@ fn apply(context: &Context, planned: Move, web: &mut Web, target: &Target) -> bo
         Move::TargetIntrinsic(at, _) => {
             let pointer = web.in_space(at, space);
             let new = inst.as_call().and_then(|call| target.analyses.rewrite_intrinsic(call, at.get(), pointer));
+            // Null is in no space, so a test of a pointer that may be null cannot become true.
+            let new = new.filter(|new| {
+                !new.is_constant() || new.is_zero() || new.space().is_some() || !may_be_null(at.get(), target)
+            });
             new.filter(|&new| new != inst.value()).into_iter().for_each(|new| web.replace(inst, new));
             new.map(|_| inst)
         }
@@ -199,9 +215,9 @@ fn apply(context: &Context, planned: Move, web: &mut Web, target: &Target) -> bo
             web.replace(inst, pointer);
             Some(inst)
         }
-        Move::Returned(..) => {
-            let flat = inst.operand(0).space().expect("a pointer");
-            inst.set_operand(0, web.in_space(inst.slot(0), space).constant_in_space(flat));
+        Move::Hoist(at, _) => {
+            let (flat, pointer) = (at.get().space().expect("a pointer"), web.in_space(at, space));
+            inst.set_operand(at.index, Builder::before(inst).cast_to_space(pointer, flat));
             Some(inst)
         }
     };

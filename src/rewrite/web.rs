@@ -14,7 +14,7 @@
 
 use super::access::forget_null;
 use crate::analysis::derivation::{Derivation, mask_moves};
-use crate::analysis::exactness::{Exactness, ExactnessCache};
+use crate::analysis::exactness::{Exactness, ExactnessCache, Rewriting};
 use crate::ir::{Block, Builder, Inst, Opcode, Slot, Space, Use, Value};
 use crate::target::Target;
 use crate::{Map, OrderedMap, OrderedSet, Set};
@@ -35,13 +35,27 @@ pub struct Web<'a> {
     pending: Vec<(Inst, Use, Space)>,
     replacements: Vec<(Inst, Value)>,
     exactness: ExactnessCache,
+    /// The casts of arguments open the function, in the order in which they were made.
+    last_argument_cast: Option<Inst>,
 }
 
 impl<'a> Web<'a> {
     /// `reachable` holds the function's blocks that can run. Only pointers that are used there may be asked for.
     pub fn new(target: &'a Target, reachable: &'a Set<Block>) -> Self {
         let (made, cuts, forced, old, new, pending, replacements, exactness) = Default::default();
-        Self { target, reachable, made, cuts, forced, old, new, pending, replacements, exactness }
+        Self {
+            target,
+            reachable,
+            made,
+            cuts,
+            forced,
+            old,
+            new,
+            pending,
+            replacements,
+            exactness,
+            last_argument_cast: None,
+        }
     }
 
     /// Says that at this use the pointer is to be cast as it is.
@@ -58,7 +72,10 @@ impl<'a> Web<'a> {
 
     /// How far the narrow form of a generic pointer can stand for it outside accesses.
     pub fn exactness(&mut self, pointer: Value, space: Space) -> Exactness {
-        self.exactness.of(pointer, space, self.target, |at| self.cuts.contains(&at))
+        let mut cache = std::mem::take(&mut self.exactness);
+        let exactness = cache.of(pointer, space, self.target, self);
+        self.exactness = cache;
+        exactness
     }
 
     /// The pointer that an instruction uses, in `space`. The use itself is left as it is.
@@ -174,8 +191,12 @@ impl<'a> Web<'a> {
         if let Some(&made) = self.made.get(&(root, space)) {
             return made;
         }
-        let Some(builder) = Builder::after(root) else { return self.cast_at(user, root, space) };
+        let previous = root.as_argument().and(self.last_argument_cast).map_or(root, |cast| cast.value());
+        let Some(builder) = Builder::after(previous) else { return self.cast_at(user, root, space) };
         let cast = self.cast(&builder, root, space);
+        if root.as_argument().is_some() {
+            self.last_argument_cast = cast.as_inst();
+        }
         self.made.insert((root, space), cast);
         cast
     }
@@ -269,6 +290,16 @@ impl<'a> Web<'a> {
                 .filter_map(|at| Some((at.inst()?, at.index)))
                 .for_each(|(user, index)| user.set_operand(index, back));
         }
+    }
+}
+
+impl Rewriting for Web<'_> {
+    fn is_cut(&self, at: Use) -> bool {
+        self.cuts.contains(&at)
+    }
+
+    fn stand_in(&self, pointer: Value, space: Space) -> Option<Value> {
+        self.made.get(&(pointer, space)).copied()
     }
 }
 
