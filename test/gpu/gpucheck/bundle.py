@@ -16,6 +16,11 @@ def description(directory: Path, name: str) -> Path:
     return directory / f"{name}.json"
 
 
+def expected(directory: Path, name: str) -> Path:
+    """What the simulator got from a generated kernel before any optimisation."""
+    return directory / f"{name}.expected.json"
+
+
 def index(directory: Path) -> Path:
     """The names of the kernels, one a line. It is written last, so only a whole build has one."""
     return directory / "index"

@@ -8,28 +8,39 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gpucheck import bundle, compare
 from gpucheck.job import from_json
 from gpucheck.workloads import WORKLOADS, Size, workload
 
 
-def check(cupy: Any, directory: Path, name: str, size: Size, rounds: int) -> bool:
-    """Generated kernels are over too soon to time."""
-    realistic = name in WORKLOADS
-    if realistic:
-        job = workload(name, size)
-    else:
-        job = from_json(json.loads(bundle.description(directory, name).read_text()))
+def check_realistic(cupy: Any, directory: Path, name: str, size: Size, rounds: int) -> str | None:
+    """Return the fault, if there is one."""
     files = [bundle.ptx(directory, name, build) for build in bundle.BUILDS]
-    stock, plugin = compare.load(cupy, job, files)
+    stock, plugin = compare.load(cupy, workload(name, size), files)
     if fault := compare.fault(stock, plugin):
-        print(f"{name}: FAILED: {fault}")
-        return False
-    if realistic:
-        before, after = compare.time_in_alternation([stock, plugin], rounds)
-        print(f"{name}: equal; stock {before:.3f} ms, Spacefold {after:.3f} ms", end="")
-        print(f", ratio {after / before:.3f}")
-    return True
+        return fault
+    before, after = compare.time_in_alternation([stock, plugin], rounds)
+    times = f"stock {before:.3f} ms, Spacefold {after:.3f} ms, ratio {after / before:.3f}"
+    print(f"{name}: equal; {times}")
+    return None
+
+
+def check_generated(cupy: Any, directory: Path, name: str) -> str | None:
+    """The simulator is the judge here, since stock LLVM gets some of these programs wrong."""
+    job = from_json(json.loads(bundle.description(directory, name).read_text()))
+    regions = json.loads(bundle.expected(directory, name).read_text())
+    expected = {key: np.frombuffer(bytes.fromhex(text), np.uint8) for key, text in regions.items()}
+
+    def fault(build: str) -> str | None:
+        (loaded,) = compare.load(cupy, job, [bundle.ptx(directory, name, build)])
+        return compare.difference(expected, loaded.results())
+
+    ours = fault("spacefold")
+    if bundle.ptx(directory, name, "stock").exists() and (theirs := fault("stock")):
+        print(f"{name}: note: the stock build differs from the simulator: {theirs}")
+    return ours
 
 
 def check_all(cupy: Any, directory: Path, size: Size, rounds: int) -> bool:
@@ -37,13 +48,20 @@ def check_all(cupy: Any, directory: Path, size: Size, rounds: int) -> bool:
     passed = failed = 0
     for name in names:
         try:
-            equal = check(cupy, directory, name, size, rounds)
+            if name in WORKLOADS:
+                fault = check_realistic(cupy, directory, name, size, rounds)
+            else:
+                fault = check_generated(cupy, directory, name)
         except (cupy.cuda.runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError) as error:
             # After a bad access CUDA refuses all further work in this process.
             print(f"{name}: FAILED: {error}")
             failed += 1
             break
-        passed, failed = passed + equal, failed + (not equal)
+        if fault:
+            print(f"{name}: FAILED: {fault}")
+            failed += 1
+        else:
+            passed += 1
     skipped = len(names) - passed - failed
     print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
     return failed == 0

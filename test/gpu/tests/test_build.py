@@ -24,3 +24,19 @@ def test_ptx_that_ptxas_rejects_leaves_no_bundle_to_run(tmp_path, capsys):
     assert build.main([f"--bundle={tmp_path}", f"--plugin={__file__}", f"--ptxas={REJECT}"]) == 1
     assert "false failed" in capsys.readouterr().err
     assert not bundle.index(tmp_path).exists()
+
+
+KERNEL = """
+target triple = "nvptx64-nvidia-cuda"
+define ptx_kernel void @kernel() { ret void }
+"""
+
+
+def test_a_generated_kernel_is_left_out_only_if_stock_llvm_fails_too(tmp_path, capsys):
+    builder = build.Builder(tmp_path, tmp_path / "broken-plugin.so", ACCEPT, "sm_75")
+    (tmp_path / "invalid.ll").write_text("not IR")
+    assert build.build_generated(builder, ["invalid"]) == {}
+    assert "stock LLVM cannot compile invalid; it is left out" in capsys.readouterr().out
+    (tmp_path / "valid.ll").write_text(KERNEL)
+    with pytest.raises(build.ToolError, match=r"valid \(spacefold\)"):
+        build.build_generated(builder, ["valid"])

@@ -73,7 +73,10 @@ def libraries(tmp_path_factory):
 def make_bundle(directory, libraries, cases):
     for name, pair in cases.items():
         for build, library in zip(bundle.BUILDS, pair, strict=True):
-            shutil.copy(libraries / library, bundle.ptx(directory, name, build))
+            if library:
+                shutil.copy(libraries / library, bundle.ptx(directory, name, build))
+        expected = {"out": np.array([27, 37], np.int32).tobytes().hex()}
+        bundle.expected(directory, name).write_text(json.dumps(expected))
         bundle.description(directory, name).write_text(json.dumps(DESCRIPTION))
     bundle.index(directory).write_text("\n".join(cases))
     return directory
@@ -148,7 +151,7 @@ def test_a_description_is_launched_with_its_pointers_and_variables(libraries):
             "1 passed, 1 failed",
         ),
         (("right", "idle"), "2 bytes of 'out' differ", "1 passed, 1 failed"),
-        (("idle", "idle"), "the stock build writes no result", "1 passed, 1 failed"),
+        (("wrong", "wrong"), "1 bytes of 'out' differ", "1 passed, 1 failed"),
         (("right", "invalid"), "CUDA_ERROR_INVALID_PTX", "0 passed, 1 failed, 1 skipped"),
     ],
 )
@@ -159,6 +162,27 @@ def test_a_fault_fails_the_run(libraries, tmp_path, capsys, monkeypatch, pair, m
     output = capsys.readouterr().out
     assert f"bad: FAILED: {message}" in output
     assert output.endswith(f"{summary}\n")
+
+
+def test_stock_is_not_the_judge_of_a_generated_kernel(libraries, tmp_path, capsys):
+    make_bundle(tmp_path, libraries, {"miscompiled": ("wrong", "right"), "lone": (None, "right")})
+    assert run.check_all(fake_cupy, tmp_path, SMALL, rounds=1)
+    note, summary = capsys.readouterr().out.splitlines()
+    assert note.startswith("miscompiled: note: the stock build differs")
+    assert summary == "2 passed, 0 failed"
+
+
+@pytest.mark.parametrize(
+    ("pair", "fault"),
+    [
+        (("right", "wrong"), "1 bytes of 'out' differ"),
+        (("right", "idle"), "2 bytes of 'out' differ"),
+        (("idle", "idle"), "the stock build writes no result"),
+    ],
+)
+def test_two_builds_must_write_the_same_result(libraries, pair, fault):
+    builds = compare.load(fake_cupy, run.from_json(DESCRIPTION), [libraries / n for n in pair])
+    assert compare.fault(*builds).startswith(fault)
 
 
 def test_timed_runs_alternate(libraries):
