@@ -30,6 +30,7 @@ unsigned sf_use_index(Use *U) { return U->getOperandNo(); }
 unsigned sf_argument_index(Argument *A) { return A->getArgNo(); }
 void sf_take_name(Value *To, Value *From) { To->takeName(From); }
 bool sf_is_user(Value *V) { return isa<User>(V); }
+bool sf_is_swift_error(Value *V) { return V->isSwiftError(); }
 
 // Types
 

@@ -91,6 +91,13 @@ impl Value {
         })
     }
 
+    /// This constant pointer plus the constant `bytes`, which must not leave its object.
+    pub fn constant_inbounds_offset(self, bytes: Self) -> Self {
+        assert!(self.is_constant() && self.space().is_some() && bytes.as_int().is_some());
+        // SAFETY: a constant pointer and one constant integer index.
+        Self::of(unsafe { LLVMConstInBoundsGEP2(bytes.ty().with_int_bits(8).raw(), self.raw(), &mut bytes.raw(), 1) })
+    }
+
     /// An instruction that computes this constant expression, placed before `at`.
     pub fn expand_before(self, at: Inst) -> Inst {
         assert!(self.is_constant_expression());

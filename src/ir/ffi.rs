@@ -48,6 +48,7 @@ unsafe extern "C" {
     pub safe fn sf_argument_index(argument: Argument) -> u32;
     pub safe fn sf_take_name(to: Value, from: Value);
     pub safe fn sf_is_user(value: Value) -> bool;
+    pub safe fn sf_is_swift_error(value: Value) -> bool;
 
     pub safe fn sf_is_scalable(ty: Type) -> bool;
     pub fn sf_index_bits(layout: LLVMTargetDataRef, space: Space) -> u32;

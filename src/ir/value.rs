@@ -146,6 +146,11 @@ impl Value {
         self.is(Opcode::GetElementPtr) && unsafe { LLVMIsInBounds(self.raw()) } != 0
     }
 
+    /// Whether this is a `swifterror` argument or alloca, which may only be read as a pointer.
+    pub fn is_swift_error(self) -> bool {
+        ffi::sf_is_swift_error(self)
+    }
+
     /// Whether an instruction or global carries metadata of that kind.
     pub fn has_metadata(self, kind: &str) -> bool {
         ffi::sf_has_metadata(self, kind.into())

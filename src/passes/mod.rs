@@ -1,6 +1,9 @@
 //! The passes, one module each, and the table that names them.
 
+mod cast_tables;
+mod const_casts;
 mod infer;
+mod load_casts;
 mod pipeline;
 
 use std::ffi::CStr;
@@ -24,6 +27,9 @@ enum Kind {
 
 pub const PASSES: &[Pass] = &[
     Pass { c_name: c"spacefold", kind: Kind::Stage(&pipeline::WHOLE) },
+    Pass { c_name: c"spacefold-const-casts", kind: Kind::Module(const_casts::run) },
+    Pass { c_name: c"spacefold-cast-tables", kind: Kind::Module(cast_tables::run) },
+    Pass { c_name: c"spacefold-load-casts", kind: Kind::Function(load_casts::run) },
     Pass { c_name: c"spacefold-infer", kind: Kind::Function(infer::run) },
     Pass { c_name: c"spacefold-at-start", kind: Kind::Stage(&pipeline::AT_START) },
     Pass { c_name: c"spacefold-at-simplify", kind: Kind::Stage(&pipeline::AT_SIMPLIFY) },

@@ -21,18 +21,25 @@ use Step::{CleanUp, Ours};
 /// Drops the stack objects and address arithmetic that a rewrite leaves dead or doubled.
 const TIDY: Step = CleanUp("sroa,early-cse");
 
-pub const WHOLE: Plan = Plan { points: &[], steps: &[Ours("spacefold-infer"), TIDY] };
+pub const WHOLE: Plan = Plan {
+    points: &[],
+    steps: &[Ours("spacefold-const-casts"), Ours("spacefold-load-casts"), Ours("spacefold-infer"), TIDY],
+};
 
-/// Before stock inference can misread a table of shared addresses.
-pub const AT_START: Plan = Plan { points: &[Point::Start], steps: &[] };
+/// Before stock inference can misread a table of shared addresses. The rest of `spacefold-const-casts` waits:
+/// scalar evolution cannot count a loop up to `tile + 256` once that offset is inside a cast.
+pub const AT_START: Plan = Plan { points: &[Point::Start], steps: &[Ours("spacefold-cast-tables")] };
 
-/// Before the inliner and LLVM's interprocedural passes, which do more for private functions.
-pub const AT_SIMPLIFY: Plan = Plan { points: &[Point::Simplify], steps: &[] };
+/// Before the inliner and LLVM's interprocedural passes, which do more for private functions. A table whose
+/// address was kept in a local variable shows its readers only now.
+pub const AT_SIMPLIFY: Plan = Plan { points: &[Point::Simplify], steps: &[Ours("spacefold-cast-tables")] };
 
 /// After inlining, when the fewest calls are left, and before `amdgpu-attributor`, whose findings a rewrite could
 /// falsify.
-pub const AT_OPTIMIZE: Plan =
-    Plan { points: &[Point::Optimize, Point::LinkStart], steps: &[Ours("spacefold-infer"), TIDY] };
+pub const AT_OPTIMIZE: Plan = Plan {
+    points: &[Point::Optimize, Point::LinkStart],
+    steps: &[Ours("spacefold-infer"), TIDY, Ours("spacefold-load-casts"), Ours("spacefold-const-casts")],
+};
 
 /// After the last pass that can change which hidden arguments are read.
 pub const AT_END: Plan = Plan { points: &[Point::Last, Point::LinkLast], steps: &[] };

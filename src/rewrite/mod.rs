@@ -1,6 +1,7 @@
 //! Editors that several passes share.
 
 pub mod access;
+pub mod implicit_inputs;
 pub mod narrow;
 pub mod specialise;
 pub mod web;

@@ -1,0 +1,241 @@
+//! `spacefold-cast-tables`: builds a private table of shared addresses at run time, on the stack of each function that
+//! reads it. Clang makes such a table of `float *buffers[] = {a, b}`, and neither back end can emit one.
+//!
+//! ```text
+//! @t = private addrspace(4) constant [1 x ptr] [ptr addrspacecast (ptr addrspace(3) @a to ptr)]
+//! %p = load ptr, ptr addrspace(4) @t
+//!   =>
+//! %t = alloca [1 x ptr]
+//! store ptr addrspacecast (ptr addrspace(3) @a to ptr), ptr %t
+//! %p = load ptr, ptr %t
+//! ```
+//!
+//! # Why it is sound
+//!
+//! No other module can name the table, and in this one its address is only read through, or compared with itself,
+//! within a function. So it holds its initialiser for ever, and nobody can tell a copy from it.
+
+use crate::analysis::address::addresses;
+use crate::analysis::derivation::Derivation;
+use crate::host::{Change, Context};
+use crate::ir::{Block, Builder, Function, Inst, Opcode, Use, Value, Variable};
+use crate::rewrite::access::set_address;
+use crate::rewrite::implicit_inputs::{self, FOR_CASTS, FOR_SHARED_VARIABLES};
+use crate::rewrite::web::Web;
+use crate::target::{Gpu, Memory, Target};
+use crate::{OrderedMap, OrderedSet, Set};
+
+/// Each thread gets a copy, so a larger table would be a poor trade for a compile error.
+const MAX_BYTES: u64 = 16 << 10;
+
+/// Why a table stays.
+#[derive(Clone, Copy, Debug)]
+enum Decline {
+    Visible,
+    TooLarge,
+    Escapes,
+    Mixed,
+    OptedOut,
+    Misread,
+}
+
+impl Decline {
+    fn explain(self) -> &'static str {
+        match self {
+            Self::Visible => "other modules or the host can use it",
+            Self::TooLarge => "it is larger than 16 KiB",
+            Self::Escapes => "it is written, or its address is used for more than plain reads",
+            Self::Mixed => "its address is merged or compared with another",
+            Self::OptedOut => "a function that reads it must not be changed",
+            Self::Misread => "an earlier pass has taken its entries for global addresses",
+        }
+    }
+}
+
+/// How one function reads a table.
+#[derive(Default)]
+struct Reader {
+    /// The constants that point into the table, with their offsets.
+    constants: OrderedMap<Value, i64>,
+    /// The pointers computed from those.
+    derived: OrderedSet<Value>,
+    /// The operands of loads, copies and comparisons.
+    ends: OrderedSet<Use>,
+}
+
+pub fn run(context: &Context) {
+    let Some(gpu) = Gpu::of(context.module) else { return };
+    let mut changed = OrderedSet::default();
+    for table in tables(context, gpu) {
+        table.remove_dead_constant_users();
+        match plan(context, table) {
+            Ok(readers) if context.permits("BuiltTable", table) => {
+                for (function, reader) in readers {
+                    rebuild(context, function, table, &reader);
+                    context.changed(function, Change::Instructions);
+                    changed.insert(function);
+                }
+                table.erase();
+                context.changed_module();
+            }
+            Ok(_) => {}
+            Err(reason) => report(context, table, reason),
+        }
+    }
+    implicit_inputs::withdraw(context, changed, &[FOR_CASTS, FOR_SHARED_VARIABLES].concat());
+}
+
+/// The variables whose initialisers hold a shared address, in the module's order.
+fn tables(context: &Context, gpu: Gpu) -> Vec<Variable> {
+    let is_shared = |variable: &Variable| variable.space() == gpu.space(Memory::Shared);
+    let mut work: Vec<Value> = context.module.variables().filter(is_shared).map(Value::from).collect();
+    let mut holders = Set::default();
+    while let Some(value) = work.pop() {
+        for user in value.uses().into_iter().map(|at| at.user).filter(|user| user.is_constant()) {
+            if holders.insert(user) && (user.as_global().is_none() || user.as_alias().is_some()) {
+                work.push(user);
+            }
+        }
+    }
+    let is_table = |variable: &Variable| {
+        holders.contains(&variable.value()) && !is_shared(variable) && !variable.name().starts_with("llvm.")
+    };
+    context.module.variables().filter(is_table).collect()
+}
+
+fn plan(context: &Context, table: Variable) -> Result<OrderedMap<Function, Reader>, Decline> {
+    let layout = context.module.layout();
+    if !table.is_local() || table.definitive_initializer().is_none() {
+        return Err(Decline::Visible);
+    }
+    if layout.alloc_size(table.value_type()).is_none_or(|size| size > MAX_BYTES) {
+        return Err(Decline::TooLarge);
+    }
+    let mut readers: OrderedMap<Function, Reader> = OrderedMap::default();
+    let mut uses = Vec::new();
+    let mut constants = vec![(table.value(), 0i64)];
+    while let Some((constant, offset)) = constants.pop() {
+        for at in constant.uses() {
+            if let Some(inst) = at.inst() {
+                readers.entry(inst.function()).or_default().constants.insert(constant, offset);
+                uses.push(at);
+                continue;
+            }
+            let step = match at.user.operator() {
+                Some(Opcode::AddrSpaceCast) => Some(0),
+                Some(Opcode::GetElementPtr) if !at.user.ty().is_vector() => layout.gep_constant(at.user),
+                _ => None,
+            };
+            constants.push((at.user, step.and_then(|step| offset.checked_add(step)).ok_or(Decline::Escapes)?));
+        }
+    }
+    while let Some(at) = uses.pop() {
+        let inst = at.inst().ok_or(Decline::Escapes)?;
+        let reader = &mut readers[&inst.function()];
+        match inst.opcode() {
+            Opcode::GetElementPtr | Opcode::AddrSpaceCast | Opcode::Phi | Opcode::Select => {
+                if reader.derived.insert(inst.value()) {
+                    uses.extend(inst.uses());
+                }
+            }
+            opcode if opcode == Opcode::ICmp || is_plain_read(inst, at.index) => _ = reader.ends.insert(at),
+            _ => return Err(Decline::Escapes),
+        }
+    }
+    readers.iter().try_for_each(|(&function, reader)| check(context, function, reader))?;
+    Ok(readers)
+}
+
+fn is_plain_read(inst: Inst, index: usize) -> bool {
+    let reads = addresses(inst).iter().any(|address| address.index == index && !address.operation.writes);
+    reads && !inst.is_volatile() && !inst.is_atomic()
+}
+
+fn check(context: &Context, function: Function, reader: &Reader) -> Result<(), Decline> {
+    if !context.may_change(function) {
+        return Err(Decline::OptedOut);
+    }
+    let target = Target::of(context, function);
+    let in_table = |pointer: Value| reader.derived.contains(&pointer) || reader.constants.contains_key(&pointer);
+    let is_pure = |&pointer: &Value| match Derivation::of(pointer, &target) {
+        Derivation::Root => false,
+        derivation => derivation.operands().all(|index| in_table(pointer.operand(index))),
+    };
+    let mut comparisons = reader.ends.iter().map(|at| at.user).filter(|user| user.is(Opcode::ICmp));
+    if !reader.derived.iter().all(is_pure) || !comparisons.all(|compare| compare.operands().all(in_table)) {
+        return Err(Decline::Mixed);
+    }
+    if is_misread(reader, &target) { Err(Decline::Misread) } else { Ok(()) }
+}
+
+/// Whether an entry is cast to global memory, as AMDGPU's inference does to all that comes from constant memory.
+/// Building the table then would turn a compile error into a wrong program.
+fn is_misread(reader: &Reader, target: &Target) -> bool {
+    let mut entries: OrderedSet<Value> =
+        reader.ends.iter().map(|at| at.user).filter(|user| user.space().is_some()).collect();
+    let mut next = 0;
+    while let Some(&entry) = entries.get_index(next) {
+        next += 1;
+        if entry.is(Opcode::AddrSpaceCast)
+            && entry.space().and_then(|space| target.memory(space)) == Some(Memory::Global)
+        {
+            return true;
+        }
+        let passes_on = |user: &Value| user.space().is_some() && !user.is(Opcode::Load) && user.as_call().is_none();
+        entries.extend(entry.uses().into_iter().map(|at| at.user).filter(passes_on));
+    }
+    false
+}
+
+fn rebuild(context: &Context, function: Function, table: Variable, reader: &Reader) {
+    let target = Target::of(context, function);
+    let (layout, ty) = (target.layout, table.value_type());
+    let start = function.entry().first_insertion_point().expect("an entry block has no exception pad");
+    let alignment = table.alignment().max(layout.abi_alignment(ty)).unwrap_or(1);
+    let copy = Builder::before(start).alloca(ty, alignment);
+    copy.name_after(table.value(), "");
+    let space = copy.space().expect("an alloca is a pointer");
+
+    let first = function.entry().instructions().find(|inst| inst.opcode() != Opcode::Alloca);
+    let builder = Builder::before(first.expect("a block ends in a terminator"));
+    let index = context.module.int_type(layout.index_bits(space));
+    let at = |offset: i64, inbounds| builder.offset(copy.value(), index.int(offset), inbounds);
+    let mut members: Vec<(Value, u64)> = table.initializer().into_iter().map(|whole| (whole, 0)).collect();
+    while let Some((member, offset)) = members.pop() {
+        if member.is_constant_aggregate() && member.ty().is_aggregate() {
+            let start = |index| offset + layout.member_offset(member.ty(), index as u64).expect("a sized member");
+            members.extend(member.operands().enumerate().rev().map(|(index, part)| (part, start(index))));
+        } else {
+            builder.store(member, at(offset as i64, true), 1 << (alignment | offset).trailing_zeros());
+        }
+    }
+
+    let reachable: Set<Block> = function.reachable_blocks().into_iter().collect();
+    let mut web = Web::new(&target, &reachable);
+    web.substitute(table.value(), copy.value(), reader.derived.iter().copied());
+    for (&constant, &offset) in &reader.constants {
+        web.substitute(constant, at(offset, false), []);
+    }
+    for (end, inst) in reader.ends.iter().filter_map(|&end| Some((end, end.inst()?))) {
+        if reachable.contains(&inst.block()) {
+            let pointer = web.in_space(end, space);
+            set_address(inst, end.index, pointer, &target).expect("memory intrinsics take any space");
+        }
+    }
+    web.finish();
+    context
+        .applied("BuiltTable", function, || format!("table of shared addresses {} is built at run time", table.name()));
+}
+
+/// A remark needs a place in a function, so it goes to some instruction that uses the table.
+fn report(context: &Context, table: Variable, reason: Decline) {
+    let mut user = table.value();
+    while let Some(at) = user.first_uses(1).pop().filter(|at| user.is_constant() && at.user.as_global().is_none()) {
+        user = at.user;
+    }
+    if let Some(inst) = user.as_inst() {
+        context.missed("TableStays", inst, || {
+            format!("table of shared addresses {} cannot be built at run time: {}", table.name(), reason.explain())
+        });
+    }
+}
