@@ -99,7 +99,14 @@ void sf_detach_instruction(Instruction *I) {
   I->dropAllReferences();
   I->removeFromParent();
 }
-void sf_free(Value *V) { V->deleteValue(); }
+void sf_free(Value *V) {
+  if (auto *F = dyn_cast<Function>(V))
+    delete F;
+  else if (auto *Variable = dyn_cast<GlobalVariable>(V))
+    delete Variable;
+  else
+    V->deleteValue();
+}
 void sf_set_sync_scope(Instruction *I, Text Name) {
   const SyncScope::ID Scope = I->getContext().getOrInsertSyncScopeID(ref(Name));
   if (auto *Update = dyn_cast<AtomicRMWInst>(I))
