@@ -1,6 +1,7 @@
 // Registers the passes with LLVM's pass manager, and forwards every decision to src/host/entry.rs.
 #include "shim.h"
 
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -11,6 +12,9 @@
 #include <utility>
 
 using namespace llvm;
+
+// The spacefold command reads this from the library's .comment section, without loading it.
+asm(".ident \"Spacefold for LLVM " LLVM_VERSION_STRING "\"");
 
 // A pass with its options, owned by Rust.
 struct Instance;

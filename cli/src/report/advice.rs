@@ -1,0 +1,43 @@
+//! What the user could change, for each name that the plugin gives a missed-optimisation remark.
+
+/// The cause given to generic accesses in a function that has no remark.
+pub const UNEXPLAINED: &str = "Unexplained";
+
+pub fn for_cause(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "MixedSpaces" => {
+            "Keep each pointer to one kind of memory. Branch around the access instead of choosing the pointer, or \
+             give shared and global data separate variables and fields."
+        }
+        "AddressEscapes" => {
+            "Do not store the address of shared or stack data where other pointers are kept. Pass it as an argument, \
+             or store an index in its place."
+        }
+        "UnknownCode" => {
+            "Let the compiler see the callee: define it in this file or a header, or with -fgpu-rdc add \
+             `spacefold flags --link` to the link."
+        }
+        "UnknownCaller" => {
+            "Make the function static and call it directly. If no other file calls this one's device functions, give \
+             the option closed-world."
+        }
+        "NoLaunchContract" => {
+            "Drop the option no-launch-contract, unless the kernel is given addresses of shared or stack memory from \
+             outside its launch."
+        }
+        "KernelParameter" => {
+            "Inline the function that takes the parameter's address, pass it the fields by value, or keep the data in \
+             __constant__ memory."
+        }
+        "Volatile" => "Use an atomic or a fence in place of volatile. On AMDGPU, the option volatile moves these too.",
+        "Unsupported" => {
+            "Keep the data in memory that has this operation, or use a plain access if no other thread needs it."
+        }
+        "Budget" => "Raise the limit that the message names, as in --options max-clones=16.",
+        UNEXPLAINED => {
+            "Look for inline assembly, a large copy that the back end expands, or a function that is not optimised or \
+             has opted out."
+        }
+        _ => return None,
+    })
+}
