@@ -45,6 +45,7 @@ fn build() -> Result<()> {
 
     // For the tests only: they run LLVM's tools, and unit tests have no host to lend them LLVM.
     println!("cargo::rustc-env=SPACEFOLD_LLVM_BIN={}", llvm_config("--bindir")?);
+    println!("cargo::rustc-env=SPACEFOLD_LLVM_MAJOR={LLVM_MAJOR}");
     println!("cargo::rustc-link-search=native={}", llvm_config("--libdir")?);
     Ok(())
 }

@@ -23,3 +23,9 @@ config.substitutions += [
     ("%nvptx", "-mtriple=nvptx64-nvidia-cuda -mcpu=sm_90"),
     ("%amdgpu", "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx942"),
 ]
+# The checkout's path may hold spaces.
+config.substitutions += [(r"%s\b", '"%s"'), (r"%S\b", '"%S"')]
+
+# `REQUIRES: llvm21+` keeps a test from the versions that cannot parse it.
+major = int(params["llvm_major"])
+config.available_features |= {f"llvm{least}+" for least in range(19, major + 1)}
