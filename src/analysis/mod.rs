@@ -7,3 +7,4 @@ pub mod exactness;
 pub mod index;
 pub mod local_spaces;
 pub mod offsets;
+pub mod points_to;

@@ -104,6 +104,10 @@ impl Call {
         self.opcode() == Opcode::Call && !self.is_must_tail() && self.operand_count() == self.argument_count() + 1
     }
 
+    pub fn cannot_be_duplicated(self) -> bool {
+        self.has(Slot::Function, "noduplicate")
+    }
+
     pub fn is_must_tail(self) -> bool {
         ffi::sf_is_must_tail(self)
     }

@@ -5,6 +5,8 @@ mod const_casts;
 mod infer;
 mod load_casts;
 mod pipeline;
+mod privatise;
+mod propagate;
 
 use std::ffi::CStr;
 
@@ -31,6 +33,8 @@ pub const PASSES: &[Pass] = &[
     Pass { c_name: c"spacefold-cast-tables", kind: Kind::Module(cast_tables::run) },
     Pass { c_name: c"spacefold-load-casts", kind: Kind::Function(load_casts::run) },
     Pass { c_name: c"spacefold-infer", kind: Kind::Function(infer::run) },
+    Pass { c_name: c"spacefold-privatise", kind: Kind::Module(privatise::run) },
+    Pass { c_name: c"spacefold-propagate", kind: Kind::Module(propagate::run) },
     Pass { c_name: c"spacefold-at-start", kind: Kind::Stage(&pipeline::AT_START) },
     Pass { c_name: c"spacefold-at-simplify", kind: Kind::Stage(&pipeline::AT_SIMPLIFY) },
     Pass { c_name: c"spacefold-at-optimize", kind: Kind::Stage(&pipeline::AT_OPTIMIZE) },

@@ -23,7 +23,7 @@ const TIDY: Step = CleanUp("sroa,early-cse");
 
 pub const WHOLE: Plan = Plan {
     points: &[],
-    steps: &[Ours("spacefold-const-casts"), Ours("spacefold-load-casts"), Ours("spacefold-infer"), TIDY],
+    steps: &[Ours("spacefold-const-casts"), Ours("spacefold-load-casts"), Ours("spacefold-propagate"), TIDY],
 };
 
 /// Before stock inference can misread a table of shared addresses. The rest of `spacefold-const-casts` waits:
@@ -38,7 +38,7 @@ pub const AT_SIMPLIFY: Plan = Plan { points: &[Point::Simplify], steps: &[Ours("
 /// falsify.
 pub const AT_OPTIMIZE: Plan = Plan {
     points: &[Point::Optimize, Point::LinkStart],
-    steps: &[Ours("spacefold-infer"), TIDY, Ours("spacefold-load-casts"), Ours("spacefold-const-casts")],
+    steps: &[Ours("spacefold-propagate"), TIDY, Ours("spacefold-load-casts"), Ours("spacefold-const-casts")],
 };
 
 /// After the last pass that can change which hidden arguments are read.

@@ -17,6 +17,8 @@ pub type Facts = Map<Value, Space>;
 /// An address that stays generic.
 pub struct Left {
     pub at: Use,
+    /// The address as it was.
+    pub pointer: Value,
     /// The space that it is in, if that is known and has no instruction for the access.
     pub unsupported: Option<(Space, Unsupported)>,
 }
@@ -127,9 +129,9 @@ impl Planner<'_> {
                 Some((space, Ok(()))) => self.moves.push(Move::Address(at, space)),
                 Some((space, Err(reason))) => {
                     self.hoist(at);
-                    self.left.push(Left { at, unsupported: Some((space, reason)) });
+                    self.left.push(Left { at, pointer: at.get(), unsupported: Some((space, reason)) });
                 }
-                None => self.left.push(Left { at, unsupported: None }),
+                None => self.left.push(Left { at, pointer: at.get(), unsupported: None }),
             }
         }
     }

@@ -1,6 +1,8 @@
 //! What each address space is, and what it allows.
 
+pub mod assembly;
 mod gpu;
+pub mod runtime;
 
 pub use gpu::{Gpu, Memory};
 

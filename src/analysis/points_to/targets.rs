@@ -1,0 +1,149 @@
+//! The lattice: what a value may point to, or carry the address of.
+
+use bitflags::bitflags;
+
+use crate::analysis::offsets::Offsets;
+use crate::target::{Gpu, Memory};
+
+bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+    pub struct Marks: u16 {
+        const GLOBAL = 1 << 0;
+        const SHARED = 1 << 1;
+        const CONSTANT = 1 << 2;
+        const LOCAL = 1 << 3;
+        const PARAMETER = 1 << 4;
+        const CLUSTER = 1 << 5;
+        /// Any space, by way of code or memory that we cannot follow.
+        const FOREIGN = 1 << 6;
+        const SPACES = (1 << 7) - 1;
+
+        /// May point to memory that is not listed: global or constant memory, or an object that has been lost.
+        const ANONYMOUS = 1 << 7;
+        /// May be bits that we did not follow. Used as a pointer, they are an address from outside.
+        const DATA = 1 << 8;
+        const NULL = 1 << 9;
+        /// Had more objects than the budget allows. They have been lost, as will all that are added.
+        const OVERFLOWED = 1 << 10;
+    }
+}
+
+const MEMORIES: [(Marks, Memory); 6] = [
+    (Marks::GLOBAL, Memory::Global),
+    (Marks::SHARED, Memory::Shared),
+    (Marks::CONSTANT, Memory::Constant),
+    (Marks::LOCAL, Memory::Local),
+    (Marks::PARAMETER, Memory::Parameter),
+    (Marks::CLUSTER, Memory::Cluster),
+];
+
+impl Marks {
+    pub fn of(memory: Option<Memory>) -> Self {
+        MEMORIES.iter().find(|row| Some(row.1) == memory).map_or(Self::FOREIGN, |row| row.0)
+    }
+
+    /// The spaces whose generic addresses are addresses of global memory.
+    pub fn global_on(gpu: Gpu) -> Self {
+        if gpu == Gpu::Amdgpu { Self::GLOBAL | Self::CONSTANT } else { Self::GLOBAL }
+    }
+
+    pub fn memories(self) -> impl Iterator<Item = Memory> {
+        MEMORIES.into_iter().filter(move |row| self.contains(row.0)).map(|row| row.1)
+    }
+
+    /// The one memory that a pointer with these marks can access. A pointer that is only ever null accesses none, so
+    /// global will do. One with no marks at all was never given a value, and is left alone.
+    pub fn sole_memory(self, gpu: Gpu) -> Option<Memory> {
+        let spaces = self & Self::SPACES;
+        match MEMORIES.iter().find(|row| row.0 == spaces) {
+            Some(row) => Some(row.1),
+            None => (!self.is_empty() && Self::global_on(gpu).contains(spaces)).then_some(Memory::Global),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum ObjectId {
+    /// An alloca, a `byval` parameter or a shared variable.
+    Mutable(u32),
+    /// A constant table of pointers.
+    Table(u32),
+    Function(u32),
+}
+
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
+pub struct Targets {
+    pub marks: Marks,
+    /// In the order of their ids.
+    pub objects: Vec<(ObjectId, Offsets)>,
+}
+
+impl From<Marks> for Targets {
+    fn from(marks: Marks) -> Self {
+        Self { marks, objects: Vec::new() }
+    }
+}
+
+impl Targets {
+    pub fn object(id: ObjectId, offsets: Offsets, space: Marks) -> Self {
+        Self { marks: space, objects: vec![(id, offsets)] }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.marks.is_empty() && self.objects.is_empty()
+    }
+
+    /// Adds `other`, and says whether that changed anything. A set of offsets holds at most `max_offsets`.
+    pub fn join(&mut self, other: &Self, max_offsets: usize) -> bool {
+        let mut changed = !self.marks.contains(other.marks);
+        self.marks |= other.marks;
+        for (id, offsets) in &other.objects {
+            match self.objects.binary_search_by_key(id, |entry| entry.0) {
+                Ok(at) => changed |= self.objects[at].1.widen(offsets, max_offsets),
+                Err(at) => {
+                    self.objects.insert(at, (*id, offsets.clone()));
+                    changed = true;
+                }
+            }
+        }
+        changed
+    }
+
+    /// Like [`Self::join`], but keeps at most `max_objects`. Those that it drops go to `dropped`, to be lost.
+    pub fn join_within(&mut self, other: &Self, budget: Budget, dropped: &mut Vec<ObjectId>) -> bool {
+        let before = self.marks;
+        let changed = self.join(other, budget.max_offsets);
+        if self.objects.len() > budget.max_objects || self.marks.contains(Marks::OVERFLOWED) {
+            self.marks |= Marks::OVERFLOWED | Marks::ANONYMOUS;
+            dropped.extend(self.objects.drain(..).map(|entry| entry.0));
+            return self.marks != before;
+        }
+        changed
+    }
+
+    /// The same objects, at any offset.
+    pub fn blurred(mut self) -> Self {
+        self.objects.iter_mut().for_each(|entry| entry.1 = Offsets::Unknown);
+        self
+    }
+
+    /// The part that a number computed from this value could give away: addresses that are not global.
+    pub fn taint(&self, gpu: Gpu) -> Self {
+        let mutable = self.objects.iter().filter(|entry| matches!(entry.0, ObjectId::Mutable(_)));
+        Self {
+            marks: (self.marks & Marks::SPACES) - Marks::global_on(gpu),
+            objects: mutable.map(|entry| (entry.0, Offsets::Unknown)).collect(),
+        }
+    }
+
+    pub fn is_tainted(&self, gpu: Gpu) -> bool {
+        !Marks::global_on(gpu).contains(self.marks & Marks::SPACES)
+            || self.objects.first().is_some_and(|entry| matches!(entry.0, ObjectId::Mutable(_)))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub max_offsets: usize,
+    pub max_objects: usize,
+}

@@ -1,0 +1,52 @@
+//! `spacefold-propagate`: narrows accesses by what the whole module shows of their addresses.
+//!
+//! ```text
+//! define internal void @bump(ptr %p)            define internal void @bump(ptr addrspace(3) %p)
+//!                                               define internal void @bump.private(ptr addrspace(1) %p)
+//! call void @bump(ptr %tile)              =>    call void @bump(ptr addrspace(3) @tile)
+//! %row = load ptr, ptr %table                   %0 = addrspacecast ptr %row to ptr addrspace(1)
+//! call void @bump(ptr %row)                     call void @bump.private(ptr addrspace(1) %0)
+//! ```
+//!
+//! # Why it is sound
+//!
+//! [`points_to`](crate::analysis::points_to) covers every execution of a function by one of its instances. Each body
+//! serves some instances, gets exactly their calls ([`versions`]), and assumes only what all of them agree on. The body
+//! that keeps an exported name serves unknown callers, and so assumes nothing of its arguments. Within a body the
+//! rewrite is that of `spacefold-infer`. Pointers in memory, and kernel parameters, keep their types.
+
+mod bodies;
+mod devirtualise;
+mod remarks;
+mod versions;
+
+use super::privatise::internalise;
+use crate::analysis::points_to::{self, OutOfFuel};
+use crate::host::Context;
+use crate::rewrite::narrow::{Facts, narrow_function};
+use crate::target::Gpu;
+
+pub fn run(context: &Context) {
+    let Some(gpu) = Gpu::of(context.module) else { return narrow_locally(context) };
+    internalise(context, gpu);
+    let solution = points_to::solve(context, gpu).and_then(|solution| {
+        if devirtualise::run(context, &solution) { points_to::solve(context, gpu) } else { Ok(solution) }
+    });
+    match solution {
+        Ok(solution) => bodies::rewrite(context, gpu, &solution, &versions::plan(context, gpu, &solution)),
+        Err(OutOfFuel) => {
+            for kernel in context.module.definitions().filter(|&function| gpu.is_kernel(function)) {
+                context.missed("OverBudget", kernel, || {
+                    "the module's pointers did not settle in time, so each function is narrowed alone".into()
+                });
+            }
+            narrow_locally(context);
+        }
+    }
+}
+
+fn narrow_locally(context: &Context) {
+    for function in context.module.definitions().filter(|&function| context.may_change(function)) {
+        narrow_function(context, function, &Facts::default());
+    }
+}

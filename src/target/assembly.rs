@@ -1,0 +1,133 @@
+//! What a piece of inline assembly can do with addresses, read from its text.
+
+use super::{Gpu, Memory};
+use crate::ir::InlineAsm;
+
+/// What becomes of one argument.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Input {
+    /// Only the results are computed from it.
+    Operand,
+    /// Memory is accessed through it, and it is used for nothing else.
+    Address,
+    /// It may be stored, or left in a register for other assembly.
+    Kept,
+}
+
+#[derive(Debug, Default)]
+pub struct Assembly {
+    /// It may run other code.
+    pub calls: bool,
+    /// The memories that it makes generic addresses in. `None` is any.
+    pub makes: Vec<Option<Memory>>,
+    inputs: Vec<Input>,
+}
+
+/// The words of assembly text: mnemonics with their modifiers, registers and symbols.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !(c.is_alphanumeric() || "_.$".contains(c))).filter(|word| !word.is_empty())
+}
+
+impl Assembly {
+    pub fn read(asm: &InlineAsm, gpu: Gpu) -> Self {
+        let mut assembly = Self::default();
+        // A PTX instruction names memory only in brackets. GCN has no such mark, so only empty text is sure not to.
+        let touches_memory = match gpu {
+            Gpu::Nvptx => asm.text.contains('['),
+            Gpu::Amdgpu => !asm.text.trim().is_empty(),
+        };
+        words(&asm.text.to_ascii_lowercase()).for_each(|word| assembly.note(word, gpu));
+
+        let is_pure = !touches_memory && !asm.has_side_effects;
+        let (inside, outside) = operand_places(&asm.text);
+        let operands = asm.constraints.split(',').filter(|rule| !rule.starts_with(['~', '!']) && !rule.is_empty());
+        for (number, rule) in operands.enumerate() {
+            let is_tied = rule.starts_with(|c: char| c.is_ascii_digit());
+            let only_in_brackets = gpu == Gpu::Nvptx && inside.contains(&number) && !outside.contains(&number);
+            assembly.inputs.extend(match rule {
+                _ if rule.contains('*') => Some(Input::Kept),
+                _ if rule.starts_with('=') => None,
+                _ if is_pure && !asm.constraints.contains('*') => Some(Input::Operand),
+                _ if only_in_brackets && !is_tied => Some(Input::Address),
+                _ => Some(Input::Kept),
+            });
+        }
+        assembly
+    }
+
+    fn note(&mut self, word: &str, gpu: Gpu) {
+        let mut parts = word.split('.');
+        match (gpu, parts.next().unwrap_or_default()) {
+            (Gpu::Nvptx, "call") => self.calls = true,
+            (Gpu::Nvptx, "cvta") => match parts.next() {
+                Some("to" | "global") => {}
+                Some("const") => self.makes.push(Some(Memory::Constant)),
+                Some("shared") => self.makes.push(Some(Memory::Shared)),
+                _ => self.makes.push(None),
+            },
+            (Gpu::Nvptx, "mapa") => self.makes.push(Some(Memory::Cluster)),
+            (Gpu::Amdgpu, name)
+                if ["s_swappc", "s_setpc", "s_call", "s_swap_pc", "s_set_pc"]
+                    .iter()
+                    .any(|jump| name.starts_with(jump)) =>
+            {
+                self.calls = true;
+            }
+            (Gpu::Amdgpu, name)
+                if ["shared_", "private_", "flat_scratch", "mem_bases"].iter().any(|base| name.contains(base)) =>
+            {
+                self.makes.push(None);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn input(&self, index: usize) -> Input {
+        self.inputs.get(index).copied().unwrap_or(Input::Kept)
+    }
+}
+
+/// The operand numbers that the text names inside brackets, and those that it names outside.
+fn operand_places(text: &str) -> (Vec<usize>, Vec<usize>) {
+    let (mut inside, mut outside, mut in_brackets) = (Vec::new(), Vec::new(), false);
+    for (at, c) in text.char_indices() {
+        match c {
+            '[' | ']' => in_brackets = c == '[',
+            '$' => {
+                let digits = text[at + 1..].trim_start_matches('{').split(|c: char| !c.is_ascii_digit()).next();
+                let places = if in_brackets { &mut inside } else { &mut outside };
+                places.extend(digits.and_then(|digits| digits.parse::<usize>().ok()));
+            }
+            _ => {}
+        }
+    }
+    (inside, outside)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(gpu: Gpu, text: &str, constraints: &str, has_side_effects: bool) -> Assembly {
+        Assembly::read(&InlineAsm { text: text.into(), constraints: constraints.into(), has_side_effects }, gpu)
+    }
+
+    #[test]
+    fn a_stored_operand_is_kept_and_an_address_is_not() {
+        let store = read(Gpu::Nvptx, "st.u64 [$0+8], ${1};", "l,l,~{memory}", true);
+        assert_eq!(store.inputs, [Input::Address, Input::Kept]);
+        assert_eq!(read(Gpu::Nvptx, "st.u64 [$0], $0;", "l", true).inputs, [Input::Kept]);
+        assert_eq!(read(Gpu::Nvptx, "ld.u64 $0, [$1];", "=l,0", false).inputs, [Input::Kept]);
+        assert_eq!(read(Gpu::Amdgpu, "flat_store_dword $0, v[1:2]", "v", false).inputs, [Input::Kept]);
+    }
+
+    #[test]
+    fn only_casts_to_generic_make_addresses() {
+        let to_shared =
+            read(Gpu::Nvptx, "{ .reg .u64 t; cvta.to.shared.u64 t, $1; cvt.u32.u64 $0, t; }", "=r,l", false);
+        assert_eq!((to_shared.makes, to_shared.inputs), (vec![], vec![Input::Operand]));
+        assert_eq!(read(Gpu::Nvptx, "cvta.shared::cta.u64 $0, $1;", "=l,l", false).makes, [Some(Memory::Shared)]);
+        assert_eq!(read(Gpu::Amdgpu, "s_mov_b64 $0, src_shared_base", "=s", false).makes, [None]);
+        assert!(read(Gpu::Nvptx, "@p call.uni f;", "", true).calls);
+    }
+}
