@@ -20,9 +20,7 @@ struct Sink {
   void *State;
   void (*Write)(void *State, const char *Text, size_t Length);
 
-  void operator()(StringRef Text) const {
-    Write(State, Text.data(), Text.size());
-  }
+  void operator()(StringRef Text) const { Write(State, Text.data(), Text.size()); }
 };
 
 struct Listener : DiagnosticHandler {
@@ -62,9 +60,7 @@ public:
   }
   Listening(const Listening &) = delete;
   Listening &operator=(const Listening &) = delete;
-  ~Listening() {
-    Context.setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
-  }
+  ~Listening() { Context.setDiagnosticHandler(std::make_unique<DiagnosticHandler>()); }
 };
 
 } // namespace
@@ -83,8 +79,8 @@ void checker_register_targets() {
   LLVMInitializeAMDGPUAsmParser();
 }
 
-TargetMachine *checker_new_machine(const char *Name, const char *Processor,
-                                   const char *Features, Sink Errors) {
+TargetMachine *checker_new_machine(const char *Name, const char *Processor, const char *Features,
+                                   Sink Errors) {
   const Triple Parsed(Name);
   std::string Error;
   const Target *Found = TargetRegistry::lookupTarget(Parsed, Error);
@@ -109,17 +105,15 @@ PassPlugin *checker_load_plugin(const char *Path, Sink Errors) {
 
 void checker_free_plugin(PassPlugin *Plugin) { delete Plugin; }
 
-void checker_run_passes(Module *M, TargetMachine *Machine,
-                        const PassPlugin *Plugin, const char *Pipeline,
-                        Sink Remarks, Sink Errors) {
-  const Listening Guard(*M, Remarks, Errors);
+// Without a module, it only parses the pipeline.
+void checker_run_passes(Module *M, TargetMachine *Machine, const PassPlugin *Plugin,
+                        const char *Pipeline, Sink Remarks, Sink Errors) {
   LoopAnalysisManager Loops;
   FunctionAnalysisManager Functions;
   CGSCCAnalysisManager Components;
   ModuleAnalysisManager Modules;
   PassInstrumentationCallbacks Callbacks;
-  PassBuilder Builder(Machine, PipelineTuningOptions(), std::nullopt,
-                      &Callbacks);
+  PassBuilder Builder(Machine, PipelineTuningOptions(), std::nullopt, &Callbacks);
   if (Plugin != nullptr)
     Plugin->registerPassBuilderCallbacks(Builder);
   Builder.registerModuleAnalyses(Modules);
@@ -132,18 +126,19 @@ void checker_run_passes(Module *M, TargetMachine *Machine,
     Errors(toString(std::move(Failure)));
     return;
   }
-  Passes.run(*M, Modules);
+  if (M != nullptr) {
+    const Listening Guard(*M, Remarks, Errors);
+    Passes.run(*M, Modules);
+  }
 }
 
-void checker_compile(Module *M, TargetMachine *Machine, Sink Assembly,
-                     Sink Remarks, Sink Errors) {
+void checker_compile(Module *M, TargetMachine *Machine, Sink Assembly, Sink Remarks, Sink Errors) {
   const Listening Guard(*M, Remarks, Errors);
   SmallString<0> Text;
   raw_svector_ostream Stream(Text);
   {
     legacy::PassManager Passes;
-    if (Machine->addPassesToEmitFile(Passes, Stream, nullptr,
-                                     CodeGenFileType::AssemblyFile)) {
+    if (Machine->addPassesToEmitFile(Passes, Stream, nullptr, CodeGenFileType::AssemblyFile)) {
       Errors("the target cannot write assembly");
       return;
     }

@@ -83,12 +83,26 @@ impl Drop for Worker {
     }
 }
 
-/// Gives each seed's report to `receive`, as it comes. `worker` makes a command that calls [`serve`].
+/// Makes a command that calls [`serve`]: as the user asked, or for one pipeline without the plugin.
+pub type Spawn<'a> = &'a (dyn Fn(Option<&str>) -> Command + Sync);
+
+/// A stock pipeline that died with the plugin is tried without it.
+fn assign_blame(verdict: Verdict, seed: u64, patience: Duration, worker: Spawn) -> Result<Verdict> {
+    if let Verdict::Failed { pipeline, reason } = &verdict
+        && !pipeline.contains("spacefold")
+        && !Worker::start(worker(Some(pipeline)))?.judge(seed, patience)?.1
+    {
+        return Ok(Verdict::Stock(format!("{pipeline}: {reason}")));
+    }
+    Ok(verdict)
+}
+
+/// Gives each seed's report to `receive`, as it comes.
 pub fn run(
     seeds: Range<u64>,
     jobs: usize,
     patience: Duration,
-    worker: &(dyn Fn() -> Command + Sync),
+    worker: Spawn,
     mut receive: impl FnMut(u64, Report),
 ) -> Result<()> {
     let seeds = Mutex::new(seeds);
@@ -99,8 +113,11 @@ pub fn run(
             scope.spawn(move || {
                 let mut idle = None;
                 let mut judge = |seed| {
-                    let mut current = idle.take().map_or_else(|| Worker::start(worker()), Ok)?;
-                    let (report, alive) = current.judge(seed, patience)?;
+                    let mut current = idle.take().map_or_else(|| Worker::start(worker(None)), Ok)?;
+                    let (mut report, alive) = current.judge(seed, patience)?;
+                    if !alive {
+                        report.verdict = assign_blame(report.verdict, seed, patience, worker)?;
+                    }
                     idle = alive.then_some(current);
                     anyhow::Ok((seed, report))
                 };

@@ -29,6 +29,16 @@ pub enum Verdict {
     Invalid(String),
 }
 
+impl Verdict {
+    /// For a program that does not even run as it is.
+    pub fn without_reference(stop: Stop) -> Self {
+        match stop {
+            Stop::Fault(reason) => Self::Invalid(reason),
+            Stop::Unsupported(what) => Self::Skipped(what),
+        }
+    }
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     pub verdict: Verdict,
@@ -138,10 +148,7 @@ impl Judge<'_> {
     fn decide(&self, source: &[u8], job: &Job, preparation: Option<&str>, report: &mut Report) -> Result<(), Verdict> {
         let context = Context::default();
         let original = context.parse(source).map_err(|error| Verdict::Invalid(error.to_string()))?;
-        let reference = Reference::new(&context, &original, job).map_err(|stop| match stop {
-            Stop::Fault(reason) => Verdict::Invalid(reason),
-            Stop::Unsupported(what) => Verdict::Skipped(what),
-        })?;
+        let reference = Reference::new(&context, &original, job).map_err(Verdict::without_reference)?;
         // Another schedule and other garbage must give the same results, or nothing can be blamed.
         let unless_racy = |schedule, verdict| match reference.compare(&original, schedule) {
             Err(Stop::Fault(reason)) => Verdict::Invalid(format!("it differs from itself: {reason}")),

@@ -5,6 +5,7 @@
 //! about a target cannot hide itself.
 
 pub mod abi;
+pub mod corpus;
 pub mod fuzz;
 pub mod generate;
 pub mod job;

@@ -6,7 +6,7 @@ use spacefold_checker::generate::{self, Platform};
 use spacefold_checker::job::Job;
 use spacefold_checker::judge::{self, Judge, Reference, Verdict};
 use spacefold_checker::llvm::{Compiler, Context, Plugins};
-use spacefold_checker::{Target, fuzz};
+use spacefold_checker::{Target, corpus, fuzz};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -100,6 +100,13 @@ enum Action {
         #[command(flatten)]
         setup: Setup,
     },
+    /// Judge real kernels from ggml and LightGBM
+    Corpus {
+        /// Where the corpus was built. Without it, nothing is judged
+        directory: Option<PathBuf>,
+        #[command(flatten)]
+        setup: Setup,
+    },
     #[command(hide = true)]
     Worker(Setup),
     /// The test for llvm-reduce: succeeds if `check` with these arguments fails in this way
@@ -121,22 +128,16 @@ impl Setup {
     /// Loads the plugin, and rejects pipelines that do not parse.
     fn compiler(&self) -> Result<Compiler> {
         ensure!(self.plugin.is_some() || self.no_plugin, "give --plugin PATH, or --no-plugin");
-        let (compiler, context) = (Compiler::new(self.plugin.as_deref())?, Context::default());
+        let compiler = Compiler::new(self.plugin.as_deref())?;
         for pipeline in self.pipelines() {
-            let empty = format!(
-                "target triple = \"amdgcn-amd-amdhsa\"\ntarget datalayout = \"{}\"",
-                Target::Amdgpu.data_layout()
-            );
-            compiler
-                .run(&mut context.parse(empty.as_bytes())?, &pipeline, Plugins::Loaded)
-                .with_context(|| format!("in the pipeline {pipeline}"))?;
+            compiler.validate(&pipeline).with_context(|| format!("in the pipeline {pipeline}"))?;
         }
         Ok(compiler)
     }
 
     /// The arguments that give another process this setup, with these pipelines.
-    fn arguments(&self, pipelines: &[String]) -> Vec<OsString> {
-        let mut arguments = match &self.plugin {
+    fn arguments(&self, pipelines: &[String], plugins: Plugins) -> Vec<OsString> {
+        let mut arguments = match self.plugin.as_ref().filter(|_| plugins == Plugins::Loaded) {
             Some(path) => vec!["--plugin".into(), path.into()],
             None => vec!["--no-plugin".into()],
         };
@@ -147,8 +148,12 @@ impl Setup {
     }
 
     fn judge_seeds(&self, start: u64, count: u64, jobs: usize, receive: impl FnMut(u64, judge::Report)) -> Result<()> {
-        let (program, arguments) = (std::env::current_exe()?, self.arguments(&self.pipelines()));
-        let worker = || {
+        let program = std::env::current_exe()?;
+        let worker = |stock: Option<&str>| {
+            let arguments = match stock {
+                None => self.arguments(&self.pipelines(), Plugins::Loaded),
+                Some(pipeline) => self.arguments(&[pipeline.to_owned()], Plugins::Stock),
+            };
             let mut command = Command::new(&program);
             command.arg("worker").args(&arguments);
             command
@@ -222,7 +227,7 @@ fn reduce(seed: u64, out: &Path, setup: &Setup) -> Result<()> {
     let mut command = Command::new(Path::new(env!("LLVM_BIN")).join("llvm-reduce"));
     command.arg("--test").arg(std::env::current_exe()?).arg("-o").arg(&reduced);
     let test: [OsString; 4] = ["fails-with".into(), kind.into(), "--job".into(), job.into()];
-    for argument in test.into_iter().chain(setup.arguments(&[pipeline])) {
+    for argument in test.into_iter().chain(setup.arguments(&[pipeline], Plugins::Loaded)) {
         let mut flag = OsString::from("--test-arg=");
         flag.push(argument);
         command.arg(flag);
@@ -248,6 +253,28 @@ fn check(module: &Path, job: &Path, setup: &Setup) -> Result<bool> {
     Ok(verdict == Verdict::Passed)
 }
 
+fn check_corpus(directory: Option<&Path>, setup: &Setup) -> Result<bool> {
+    let Some(directory) = directory else {
+        println!("skipped: no corpus directory was given");
+        return Ok(true);
+    };
+    let judge = Judge {
+        compiler: &setup.compiler()?,
+        pipelines: &setup.pipelines(),
+        codegen: setup.codegen,
+        announce: &|_| {},
+    };
+    let mut all_passed = true;
+    for case in corpus::cases() {
+        for processor in corpus::PROCESSORS {
+            let verdict = case.judge(&judge, directory, processor)?;
+            println!("{processor}.{}: {verdict}", case.unit);
+            all_passed &= verdict == Verdict::Passed;
+        }
+    }
+    Ok(all_passed)
+}
+
 fn fails_with(kind: &str, arguments: &[OsString]) -> Result<bool> {
     let output = Command::new(std::env::current_exe()?).arg("check").args(arguments).output()?;
     let verdict = String::from_utf8_lossy(&output.stdout);
@@ -267,6 +294,7 @@ fn main() -> Result<ExitCode> {
         }
         Some(Action::Reduce { seed, out, setup }) => reduce(*seed, out, setup).map(|()| true)?,
         Some(Action::Check { module, job, setup }) => check(module, job, setup)?,
+        Some(Action::Corpus { directory, setup }) => check_corpus(directory.as_deref(), setup)?,
         Some(Action::Worker(setup)) => {
             fuzz::serve(&setup.compiler()?, &setup.pipelines(), setup.codegen, setup.target).map(|()| true)?
         }

@@ -174,7 +174,7 @@ impl Writer {
             (3, "use"),
             (2, "escape"),
             (3, "compare"),
-            (2, "align"),
+            (4, "align"),
             (1, "volatile"),
             (1, "private"),
         ];

@@ -12,7 +12,7 @@ impl Writer {
             (4, Self::joined),
             (1, Self::switched),
             (2, Self::swapped_in_loop),
-            (2, Self::out_and_back),
+            (when(self.simulated, 2), Self::out_and_back),
             (when(pointer.space.is_some(), 2), Self::narrowed_and_widened),
             (3, Self::wrapped),
             (6, Self::through_integer),

@@ -209,7 +209,8 @@ impl Writer {
         let cast = |pointer: &str| format!("addrspacecast ({ty} {pointer} to ptr)");
         let step =
             |ty: &str, pointer: &str, by: u32| format!("getelementptr {flags}(i8, {ty} {pointer}, {index} {by})");
-        match self.rng.u32(..4) {
+        // Stock inference crashes on the last form, and runs in AMDGPU's -O3 and in both back ends.
+        match self.rng.u32(..if self.nvptx() && self.simulated { 4 } else { 3 }) {
             0 => cast(&step(&ty, variable, inner)),
             1 => step("ptr", &cast(&step(&ty, variable, inner)), outer),
             2 => {

@@ -103,6 +103,23 @@ impl Compiler {
         })
     }
 
+    /// Rejects a pipeline that does not parse, and runs nothing.
+    pub fn validate(&self, pipeline: &str) -> Result<()> {
+        let (pipeline, mut remarks, mut errors) = (CString::new(pipeline)?, Vec::new(), Vec::new());
+        // SAFETY: the handles are live, and the shim accepts a null module.
+        unsafe {
+            checker_run_passes(
+                null_mut(),
+                self.amdgpu,
+                self.plugin,
+                pipeline.as_ptr(),
+                sink(&mut remarks),
+                sink(&mut errors),
+            );
+        }
+        unless_errors(&errors, ())
+    }
+
     /// Runs `pipeline`, and returns "PASS NAME" for each rewrite that the plugin remarked on.
     pub fn run(&self, module: &mut Module, pipeline: &str, plugins: Plugins) -> Result<Vec<String>> {
         let (machine, pipeline) = (self.machine(module)?, CString::new(pipeline)?);

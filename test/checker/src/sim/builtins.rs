@@ -206,7 +206,7 @@ fn scoped_atomic(name: &str, call: &Signature) -> Option<Op> {
 /// The meaning of one instruction of inline assembly, whose operands appear in order.
 pub fn assembly(text: &str, call: &Signature) -> Run<Op> {
     let unknown = || Stop::Unsupported(format!("the inline assembly \"{text}\""));
-    let words: Vec<_> = text.split([' ', '\t', '\n', ',', ';']).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = text.split([' ', '\t', '\n', ',', ';', '{', '}']).filter(|word| !word.is_empty()).collect();
     let identity = || call.pure(Rule::Cast(LLVMBitCast, Flags::default()));
     let returns = call.result.kind != Kind::Void;
     Ok(match (&words[..], call.arguments.len()) {
@@ -214,6 +214,10 @@ pub fn assembly(text: &str, call: &Signature) -> Run<Op> {
         ([] | ["mov.b64" | "mov.b32", "$0", "$1"], 1) if call.arguments[0].bits == call.result.bits => identity(),
         (["mov.u32" | "v_mov_b32", "$0", number], 0) => {
             Op::Builtin(Builtin::Constant(number.parse().map_err(|_| unknown())?))
+        }
+        (["cvt.f32.f16", "$0", "$1"], 1) => {
+            let from = Rc::new(Shape { kind: Kind::Half, bits: 16, members: Vec::new() });
+            Op::Pure(Pure { rule: Rule::Cast(LLVMFPExt, Flags::default()), from, to: call.result.clone() })
         }
         (["cvta.shared.u64", "$0", "$1"], 1) => Op::Builtin(Builtin::SharedToGeneric),
         (["st.u64", "[$0]", "$1"] | ["flat_store_dwordx2", "$0", "$1"], 2) => Op::Store(call.access(GENERIC, None)),

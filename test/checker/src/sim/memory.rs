@@ -56,7 +56,7 @@ pub struct Arena {
 }
 
 impl Arena {
-    /// The first object lies at 0. Others have exactly the alignment asked for, so that a claim
+    /// In a default arena the first object lies at 0. Others have exactly the alignment asked for, so that a claim
     /// of more is caught.
     pub fn add(&mut self, what: &'static str, bytes: Vec<Byte>, align: u64) -> &mut Object {
         let align = align.max(1);
@@ -99,8 +99,9 @@ impl Memory {
         Self {
             target,
             global: Arena { objects: Vec::new(), next: GLOBAL_START },
-            constant: Arena::default(),
-            parameters: Arena::default(),
+            // Address 0 would hide every wrong claim of alignment on the first object.
+            constant: Arena { objects: Vec::new(), next: GAP },
+            parameters: Arena { objects: Vec::new(), next: GAP },
             shared: vec![Arena::default()],
             stacks: vec![Arena::default()],
             garbage,
@@ -131,17 +132,16 @@ impl Memory {
         } else {
             window_start(from) + address % WINDOW
         };
+        let outside = Val::Poison("a cast to a space that the address is not in");
         if !self.windows().contains(&to) {
-            return generic.into();
-        }
-        if to == CLUSTER && from == SHARED {
-            return Val::Poison("a cast from shared to cluster memory, which is not modelled");
+            // The bits do not change, but later passes take the cast's word for where they point.
+            return if to == GENERIC || self.space_of(generic) == GLOBAL { generic.into() } else { outside };
         }
         let offset = generic.wrapping_sub(window_start(to));
         if amdgpu && generic == 0 {
             ALL_ONES.into()
         } else if offset.wrapping_add(BELOW_WINDOW) >= WINDOW + BELOW_WINDOW {
-            Val::Poison("a cast to a space that the address is not in")
+            outside
         } else if amdgpu {
             (offset % WINDOW).into()
         } else {
