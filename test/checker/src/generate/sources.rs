@@ -25,7 +25,7 @@ impl Writer {
             (2, Self::heap_block),
             (when(self.depth < 2, 2), Self::returned_by_helper),
             (1, Self::made_out_of_sight),
-            (1, Self::from_initialiser),
+            (1, Self::left_by_initialiser),
         ])(self);
         self.body.pointers.push(pointer.clone());
         pointer
@@ -364,7 +364,7 @@ impl Writer {
     }
 
     /// An address that the module's own initialisers put in memory.
-    fn from_initialiser(&mut self) -> Pointer {
+    fn left_by_initialiser(&mut self) -> Pointer {
         let space = self.pick(&[(3, CONSTANT), (2, GLOBAL), (when(self.simulated, 2), SHARED)]);
         let mut entry = || {
             let variable = match space {
