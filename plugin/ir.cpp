@@ -52,6 +52,7 @@ Constant *sf_fold_load(Module *M, Constant *Bytes, Type *Ty, int64_t Offset) {
 void sf_remove_dead_constant_users(Constant *C) { C->removeDeadConstantUsers(); }
 bool sf_is_interposable(GlobalValue *G) { return G->isInterposable(); }
 bool sf_has_definitive_initializer(GlobalVariable *G) { return G->hasDefinitiveInitializer(); }
+bool sf_can_raise_alignment(GlobalVariable *G) { return G->canIncreaseAlignment(); }
 size_t sf_comdat_size(GlobalObject *G) {
   return G->hasComdat() ? G->getComdat()->getUsers().size() : 0;
 }
@@ -144,6 +145,30 @@ bool sf_redeclare_intrinsic(CallBase *Call, FunctionType *Ty) {
 }
 CallBase *sf_promote_call(CallBase *Call, Function *Target, bool Guarded) {
   return Guarded ? &promoteCallWithIfThenElse(*Call, Target) : &promoteCall(*Call, Target);
+}
+CallInst *sf_rebuild_call(CallInst *Call, Function *Callee, Value *const *Arguments) {
+  auto *New = CallInst::Create(Callee, ArrayRef(Arguments, Callee->arg_size()));
+  sf_insert_before(New, Call);
+  New->setCallingConv(Call->getCallingConv());
+  New->setTailCallKind(Call->getTailCallKind());
+  New->setAttributes(Call->getAttributes());
+  New->copyIRFlags(Call);
+  New->copyMetadata(*Call);
+  return New;
+}
+void sf_reorder_parameter_attributes(Value *Owner, const unsigned *From, size_t Count) {
+  auto Reorder = [&](auto *Holder) {
+    const AttributeList Old = Holder->getAttributes();
+    SmallVector<AttributeSet> Parameters;
+    for (const unsigned Index : ArrayRef(From, Count))
+      Parameters.push_back(Index == ~0U ? AttributeSet() : Old.getParamAttrs(Index));
+    Holder->setAttributes(
+        AttributeList::get(Owner->getContext(), Old.getFnAttrs(), Old.getRetAttrs(), Parameters));
+  };
+  if (auto *F = dyn_cast<Function>(Owner))
+    Reorder(F);
+  else
+    Reorder(cast<CallBase>(Owner));
 }
 Function *sf_clone_function(Function *F) {
   ValueToValueMapTy Map;

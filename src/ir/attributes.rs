@@ -27,6 +27,13 @@ fn kind_of(name: &str) -> Option<u32> {
     Some(unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }).filter(|&kind| kind != 0)
 }
 
+/// Gives each parameter of a function or call the attributes that parameter `from[index]` had, or none.
+pub(super) fn reorder(owner: Value, from: &[Option<usize>]) {
+    let from: Vec<u32> = from.iter().map(|index| index.map_or(u32::MAX, |index| index as u32)).collect();
+    // SAFETY: both callers pass a function or a call, and LLVM reads that many indices.
+    unsafe { ffi::sf_reorder_parameter_attributes(owner, from.as_ptr(), from.len()) }
+}
+
 impl Attributes {
     /// `owner` is a function or a call.
     pub(super) fn new(owner: Value, slot: Slot) -> Self {

@@ -136,6 +136,25 @@ impl Builder {
         self.built(self.inner.build_select(integer(condition), basic(yes), basic(no), ""))
     }
 
+    /// Whether two pointers of one type are equal.
+    pub fn same_address(&self, left: Value, right: Value) -> Value {
+        assert!(left.ty() == right.ty());
+        self.built(self.inner.build_int_compare(super::IntPredicate::EQ, pointer(left), pointer(right), ""))
+    }
+
+    /// An `llvm.fake.use`, which keeps `value` in use and emits no code, if this LLVM has that intrinsic.
+    pub fn fake_use(&self, value: Value) -> Option<Value> {
+        const NAME: &str = "llvm.fake.use";
+        let module = self.source.function().module();
+        // SAFETY: LLVM reads that many bytes. The intrinsic is not overloaded, and takes any arguments.
+        unsafe {
+            let id = Some(LLVMLookupIntrinsicID(NAME.as_ptr().cast(), NAME.len())).filter(|&id| id != 0)?;
+            let callee = LLVMGetIntrinsicDeclaration(module.raw(), id, std::ptr::null_mut(), 0);
+            let ty = LLVMGlobalGetValueType(callee);
+            Some(self.made(LLVMBuildCall2(self.raw(), ty, callee, &mut value.raw(), 1, NO_NAME)))
+        }
+    }
+
     pub fn extract_value(&self, aggregate: Value, index: u32) -> Value {
         assert!(u64::from(index) < aggregate.ty().member_count());
         // SAFETY: an aggregate with that member.

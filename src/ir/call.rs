@@ -155,6 +155,30 @@ impl Call {
         ffi::sf_set_callee(self, function);
     }
 
+    /// Replaces this plain call by one of `callee`, which has the same result and other parameters. Argument `index`
+    /// gets the attributes that argument `from[index]` had, or none.
+    pub fn rebuild(self, callee: Function, arguments: &[Value], from: &[Option<usize>]) -> Self {
+        assert!(!self.is_erased() && self.is_plain() && callee.value_type().result() == self.ty());
+        assert!(callee.arguments().map(|parameter| parameter.ty()).eq(arguments.iter().map(|value| value.ty())));
+        // SAFETY: a `call` in a block, and one argument of the right type for each parameter.
+        let new = unsafe { ffi::sf_rebuild_call(self, callee, arguments.as_ptr()) };
+        super::attributes::reorder(new.value(), from);
+        new.take_name(self.value());
+        self.replace_with(new.value());
+        new
+    }
+
+    /// Removes the `tail` marker of a plain call, which promises that the callee reads none of the caller's stack.
+    pub fn clear_tail(self) {
+        assert!(self.is_plain());
+        // SAFETY: a `call`.
+        unsafe {
+            if LLVMIsTailCall(self.raw()) != 0 {
+                LLVMSetTailCall(self.raw(), 0);
+            }
+        }
+    }
+
     /// Calls the overload of the same intrinsic that takes `arguments` and gives this call's type, if there is one.
     /// Otherwise nothing changes.
     pub fn overload_for(self, arguments: &[Value]) -> bool {

@@ -156,6 +156,22 @@ impl Type {
 }
 
 impl Module {
+    /// A constant array of `i8`.
+    pub fn bytes(self, bytes: &[u8]) -> Value {
+        // SAFETY: live context; LLVM copies that many bytes.
+        Value::of(unsafe {
+            LLVMConstStringInContext2(self.int_type(8).context(), bytes.as_ptr().cast(), bytes.len(), 1)
+        })
+    }
+
+    /// A constant struct of these constants, with no padding.
+    pub fn packed(self, members: &[Value]) -> Value {
+        assert!(members.iter().all(|member| member.is_constant()));
+        let (first, count) = (members.as_ptr().cast_mut().cast(), members.len() as u32);
+        // SAFETY: constants. `Value` is transparent, and LLVM only reads the array.
+        Value::of(unsafe { LLVMConstStructInContext(self.int_type(8).context(), first, count, 1) })
+    }
+
     /// What a load of `ty` reads at `offset` from memory that holds the constant `bytes`.
     pub fn fold_load(self, bytes: Value, ty: Type, offset: i64) -> Option<Value> {
         assert!(bytes.is_constant());

@@ -60,6 +60,7 @@ unsafe extern "C" {
     pub safe fn sf_remove_dead_constant_users(global: Global);
     pub safe fn sf_is_interposable(global: Global) -> bool;
     pub safe fn sf_has_definitive_initializer(variable: Variable) -> bool;
+    pub safe fn sf_can_raise_alignment(variable: Variable) -> bool;
     pub fn sf_comdat_size(object: Global) -> usize;
     pub safe fn sf_has_metadata(value: Value, kind: Text) -> bool;
     pub fn sf_detach_global(global: Global);
@@ -89,6 +90,8 @@ unsafe extern "C" {
     pub safe fn sf_set_callee(call: Call, function: Function);
     pub fn sf_redeclare_intrinsic(call: Call, ty: Type) -> bool;
     pub fn sf_promote_call(call: Call, target: Function, guarded: bool) -> Call;
+    pub fn sf_rebuild_call(call: Call, callee: Function, arguments: *const Value) -> Call;
+    pub fn sf_reorder_parameter_attributes(owner: Value, from: *const u32, count: usize);
     pub fn sf_clone_function(function: Function) -> Function;
     pub fn sf_move_body(function: Function, ty: Type) -> Function;
 }

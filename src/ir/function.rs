@@ -39,6 +39,11 @@ impl Function {
         Attributes::new(self.value(), slot)
     }
 
+    /// Gives each parameter the attributes that parameter `from[index]` had, or none.
+    pub fn reorder_attributes(self, from: &[Option<usize>]) {
+        super::attributes::reorder(self.value(), from);
+    }
+
     /// Whether the function itself has the attribute.
     pub fn has(self, name: &str) -> bool {
         self.attributes(Slot::Function).has(name)

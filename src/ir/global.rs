@@ -136,6 +136,11 @@ impl Variable {
         Some(u64::from(unsafe { LLVMGetAlignment(self.raw()) })).filter(|&bytes| bytes != 0)
     }
 
+    /// Whether this module decides where the variable lies, so that a larger alignment takes effect.
+    pub fn can_raise_alignment(self) -> bool {
+        ffi::sf_can_raise_alignment(self)
+    }
+
     pub fn set_alignment(self, bytes: u64) {
         assert!(bytes.is_power_of_two());
         // SAFETY: a variable and a power of two.

@@ -74,6 +74,18 @@ impl Layout {
         }
     }
 
+    /// The member of a struct or array that starts at `offset`, or else the last one before it.
+    pub fn member_at(self, aggregate: Type, offset: u64) -> Option<u64> {
+        match aggregate.kind() {
+            TypeKind::Array { element, .. } => offset.checked_div(self.alloc_size(element)?),
+            TypeKind::Struct { fields: 1.. } if Self::is_fixed(aggregate) => {
+                // SAFETY: a struct of fixed size whose first field starts at zero.
+                Some(unsafe { LLVMElementAtOffset(self.0, aggregate.raw(), offset) }.into())
+            }
+            _ => None,
+        }
+    }
+
     pub fn is_little_endian(self) -> bool {
         self.data().get_byte_ordering() == inkwell::targets::ByteOrdering::LittleEndian
     }

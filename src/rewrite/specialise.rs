@@ -1,4 +1,4 @@
-//! The one function specialiser: private copies of functions, and pointer parameters in other spaces.
+//! The one function specialiser: private copies of functions, and other parameters for them.
 //!
 //! ```text
 //! define internal void @f(ptr nonnull %p) {          define internal void @f(ptr addrspace(3) %p) {
@@ -14,7 +14,7 @@
 use super::access::forget_null;
 use crate::OrderedSet;
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Attributes, Builder, Function, Opcode, Slot, Space};
+use crate::ir::{Argument, Attributes, Builder, Call, Function, Opcode, Slot, Space, Type, Value};
 use crate::target::Target;
 
 /// Attributes by which a pointer parameter is more than an address.
@@ -87,6 +87,58 @@ pub fn retype_parameters(context: &Context, function: Function, spaces: &[(usize
     }
     calls.iter().for_each(|call| call.set_callee(new));
     retire(context, function, new, calls.iter().map(|call| call.function()));
+    new
+}
+
+/// What [`replace_parameters`] puts in the place of one parameter.
+pub struct Replacement {
+    pub index: usize,
+    pub types: Vec<Type>,
+}
+
+/// Replaces parameters by any number of others, which have no attributes, and returns the function that takes the place
+/// and name of `function`. Its only uses as a callee must be `calls`, and it must
+/// [allow another type](can_change_signature).
+///
+/// At the entry, `receive` makes the old value from the new parameters. Before each call, `pass` makes the new
+/// arguments. Both are told the position in `replacements`.
+pub fn replace_parameters(
+    context: &Context,
+    function: Function,
+    calls: &[Call],
+    replacements: &[Replacement],
+    mut receive: impl FnMut(usize, &Builder, &[Value]) -> Value,
+    mut pass: impl FnMut(usize, Call) -> Vec<Value>,
+) -> Function {
+    let mut replaced = vec![None; function.argument_count()];
+    replacements.iter().enumerate().for_each(|(position, new)| replaced[new.index] = Some(position));
+    let (mut types, mut from) = (Vec::new(), Vec::new());
+    for (old, position) in function.arguments().zip(&replaced) {
+        match *position {
+            Some(position) => types.extend(&replacements[position].types),
+            None => types.push(old.ty()),
+        }
+        from.resize(types.len(), position.is_none().then(|| old.index()));
+    }
+
+    let new = function.move_body(function.value_type().result().function_of(&types, false));
+    new.reorder_attributes(&from);
+    let entry = Builder::before(new.entry().first_insertion_point().expect("an entry block has no exception pad"));
+    let mut parameters = new.arguments().map(Value::from);
+    for (old, position) in function.arguments().zip(&replaced) {
+        let count = position.map_or(1, |position| replacements[position].types.len());
+        let own: Vec<_> = parameters.by_ref().take(count).collect();
+        let value = position.map_or_else(|| own[0], |position| receive(position, &entry, &own));
+        value.take_name(old.value());
+        old.replace_uses_with(value);
+    }
+    let callers: Vec<_> = calls.iter().map(|call| call.function()).collect();
+    for &call in calls {
+        let passed = |(old, position): (Value, &Option<usize>)| position.map_or_else(|| vec![old], |at| pass(at, call));
+        let arguments: Vec<_> = call.arguments().zip(&replaced).flat_map(passed).collect();
+        call.rebuild(new, &arguments, &from);
+    }
+    retire(context, function, new, callers.into_iter());
     new
 }
 

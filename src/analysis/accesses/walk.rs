@@ -242,6 +242,7 @@ impl Walk {
             "llvm.launder.invariant.group" | "llvm.strip.invariant.group" | "llvm.threadlocal.address" => {
                 self.derive(from, call.value(), Step::Same, true);
             }
+            "llvm.fake.use" => {}
             "llvm.ptrmask" => self.derive(from, call.value(), Step::Lost, true),
             "llvm.assume" | "llvm.objectsize" | "llvm.amdgcn.is.shared" | "llvm.amdgcn.is.private" => {
                 self.result.observed = true;
