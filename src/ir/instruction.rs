@@ -58,6 +58,12 @@ impl Inst {
         Value::new(unsafe { LLVMGetNextInstruction(self.raw()) }).map(Self)
     }
 
+    pub fn previous(self) -> Option<Self> {
+        assert!(!self.is_erased());
+        // SAFETY: an instruction in a block.
+        Value::new(unsafe { LLVMGetPreviousInstruction(self.raw()) }).map(Self)
+    }
+
     /// Whether this comes before `other`, which is in the same block. After an insertion, this renumbers the block.
     pub fn comes_before(self, other: Self) -> bool {
         assert_eq!(self.block(), other.block());

@@ -87,6 +87,13 @@ pub enum Flow {
         address: Node,
         span: Span,
     },
+    /// A load that is needed only if one of these writes, of so many bytes, may overlap it.
+    Reload {
+        to: Node,
+        address: Node,
+        span: Span,
+        writes: Vec<(Node, u64)>,
+    },
     /// With no `from`, the value is plain data.
     Store {
         from: Option<Node>,
@@ -165,6 +172,7 @@ impl Flows {
             | Leak(from) => [from].into_iter().collect(),
             Difference { from, .. } => from.into_iter().collect(),
             Load { address, .. } => [address].into_iter().collect(),
+            Reload { address, ref writes, .. } => writes.iter().map(|write| write.0).chain([address]).collect(),
             Store { from, address, .. } => from.into_iter().chain([address]).collect(),
             Transfer { to, from, .. } => [to, from].into_iter().collect(),
             Call(site) => {

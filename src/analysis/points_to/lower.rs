@@ -11,6 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::flows::{ANY_SIZE, Flow, Flows, Node, Shape, Source, Span};
 use super::program::Program;
+use super::reload::Reloads;
 use super::targets::Marks;
 use crate::analysis::address::addresses;
 use crate::analysis::derivation::{WINDOW_ALIGNMENT_BITS, mask_moves};
@@ -35,18 +36,30 @@ pub struct Lowering<'a> {
     nodes: Map<Value, Range<u32>>,
     constants: Vec<Value>,
     leaked: Set<Node>,
+    reloads: Reloads,
 }
 
 pub fn lower(program: &Program, target: Target, function: Function, may_change: bool) -> Flows {
     let blocks = function.reachable_blocks();
     let inst = blocks[0].terminator();
     let (out, nodes, constants, leaked) = Default::default();
-    let mut lowering = Lowering { program, target, out, inst, may_change, nodes, constants, leaked };
+    let mut lowering = Lowering {
+        program,
+        target,
+        out,
+        inst,
+        may_change,
+        nodes,
+        constants,
+        leaked,
+        reloads: Reloads::new(target.layout),
+    };
     lowering.out.results = lowering.add_nodes(function.value_type().result());
     function.arguments().for_each(|argument| lowering.parameter(argument));
     for inst in blocks.into_iter().flat_map(|block| block.instructions()) {
         lowering.inst = inst;
         lowering.out.instructions += 1;
+        lowering.reloads.note(inst);
         lowering.instruction(inst);
         while let Some(constant) = lowering.constants.pop() {
             lowering.constant(constant);
@@ -295,7 +308,14 @@ impl Lowering<'_> {
             }
             Opcode::Load => {
                 let to = self.nodes(value);
-                self.load(to, inst.ty(), inst.operand(0), inst.alignment());
+                let span = self.spans(inst.ty(), inst.alignment(), false).first().copied().filter(|span| span.words);
+                let Some((span, reload)) = span.and_then(|span| Some((span, self.reloads.find(inst)?))) else {
+                    return self.load(to, inst.ty(), inst.operand(0), inst.alignment());
+                };
+                reload.values.into_iter().for_each(|earlier| self.copy(to.clone(), earlier));
+                let writes = reload.writes.into_iter().map(|(address, size)| (self.node(address), size)).collect();
+                let address = self.node(inst.operand(0));
+                self.add(Flow::Reload { to: Node(to.start), address, span, writes });
             }
             Opcode::Store => self.store(inst.operand(0), inst.operand(1), inst.alignment()),
             Opcode::AtomicRMW if !inst.is_exchange() => self.update(value, inst.operand(0), [inst.operand(1)]),

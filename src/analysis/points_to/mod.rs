@@ -17,6 +17,7 @@ mod lower;
 mod lower_calls;
 mod memory;
 mod program;
+mod reload;
 mod solution;
 mod solver;
 mod targets;

@@ -193,6 +193,13 @@ impl<'a> Solver<'a> {
                 }
                 self.put(instance, to, value);
             }
+            &Flow::Reload { to, address, span, ref writes } => {
+                let address = self.get(instance, address).clone();
+                if writes.iter().any(|&(write, size)| address.may_overlap(span.size, self.get(instance, write), size)) {
+                    let value = self.read(task, &address, span);
+                    self.put(instance, to, value);
+                }
+            }
             &Flow::Store { from, address, span } => {
                 let (address, value) = (self.get(instance, address).clone(), self.value(instance, from));
                 if !value.is_empty() {

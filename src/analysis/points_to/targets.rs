@@ -47,6 +47,16 @@ impl Marks {
         if gpu == Gpu::Amdgpu { Self::GLOBAL | Self::CONSTANT } else { Self::GLOBAL }
     }
 
+    /// These spaces, and all others through which the same bytes may be seen.
+    fn with_views(self) -> Self {
+        let views = [Self::GLOBAL | Self::CONSTANT, Self::SHARED | Self::CLUSTER, Self::LOCAL | Self::PARAMETER];
+        if self.contains(Self::FOREIGN) {
+            Self::SPACES
+        } else {
+            views.into_iter().filter(|&view| self.intersects(view)).collect()
+        }
+    }
+
     pub fn memories(self) -> impl Iterator<Item = Memory> {
         MEMORIES.into_iter().filter(move |row| self.contains(row.0)).map(|row| row.1)
     }
@@ -119,6 +129,19 @@ impl Targets {
             return self.marks != before;
         }
         changed
+    }
+
+    /// Whether `size` bytes at this address may share one with `other_size` bytes at `other`.
+    pub fn may_overlap(&self, size: u64, other: &Self, other_size: u64) -> bool {
+        if (self.marks | other.marks).contains(Marks::ANONYMOUS)
+            && self.marks.with_views().intersects(other.marks.with_views())
+        {
+            return true;
+        }
+        self.objects.iter().any(|(id, offsets)| {
+            let found = other.objects.binary_search_by_key(id, |entry| entry.0);
+            found.is_ok_and(|at| offsets.may_overlap(size, &other.objects[at].1, other_size))
+        })
     }
 
     /// The same objects, at any offset.

@@ -1,6 +1,7 @@
 //! Makes the planned bodies, points each call at its own, and narrows them.
 
 use super::remarks::{Finding, report};
+use super::split_loads;
 use super::versions::Versions;
 use crate::Map;
 use crate::analysis::points_to::{Called, Marks, Solution};
@@ -83,6 +84,7 @@ fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) {
     // Only the back end may cast a kernel's parameter to its space.
     let space = |marks: Marks| gpu.space(marks.sole_memory(gpu).filter(|&memory| memory != Memory::Parameter)?);
     let facts: Facts = pointers.clone().filter_map(|(pointer, marks)| Some((pointer, space(marks)?))).collect();
+    split_loads::run(context, body.function, &facts);
     let left = narrow_function(context, body.function, &facts);
 
     if context.wants_remarks() {

@@ -18,6 +18,7 @@
 mod bodies;
 mod devirtualise;
 mod remarks;
+mod split_loads;
 mod versions;
 
 use super::privatise::internalise;
