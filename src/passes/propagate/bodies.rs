@@ -1,15 +1,15 @@
 //! Makes the planned bodies, points each call at its own, and narrows them.
 
-use super::remarks::{Finding, report};
+use super::remarks::{Finding, Reason, describe, report};
 use super::split_loads;
 use super::versions::Versions;
-use crate::Map;
 use crate::analysis::points_to::{Called, Marks, Solution};
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Function, Opcode, Space, Value};
 use crate::rewrite::narrow::{Facts, narrow_function};
 use crate::rewrite::specialise::{can_change_signature, can_retype, private_copy, retype_parameters};
 use crate::target::{Gpu, Memory, Target};
+use crate::{Map, Set};
 
 struct Body<'a> {
     function: Function,
@@ -17,6 +17,8 @@ struct Body<'a> {
     /// From the original's values to this copy's. The original has none.
     copied: Map<Value, Value>,
     is_over_budget: bool,
+    /// Why addresses from outside are not global, if anyone reads remarks.
+    cause: Option<Reason>,
 }
 
 impl Body<'_> {
@@ -26,7 +28,7 @@ impl Body<'_> {
 }
 
 pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Versions]) {
-    let over_budget: crate::Set<Function> = solution.over_budget.iter().copied().collect();
+    let over_budget: Set<Function> = solution.over_budget.iter().copied().collect();
     let mut bodies = Vec::new();
     let mut body_of = vec![0; solution.instances.len()];
     for versions in plan {
@@ -40,7 +42,9 @@ pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Version
             let (function, copied) =
                 if position == 0 { (versions.function, Map::default()) } else { copy(context, versions.function) };
             instances.iter().for_each(|&id| body_of[id] = bodies.len());
-            bodies.push(Body { function, instances, copied, is_over_budget });
+            let cause =
+                instances.iter().find_map(|&id| solution.instances[id].cause).filter(|_| context.wants_remarks());
+            bodies.push(Body { function, instances, copied, is_over_budget, cause: cause.map(describe) });
         }
     }
     for body in &bodies {
@@ -89,10 +93,14 @@ fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) {
 
     if context.wants_remarks() {
         let marks: Map<Value, Marks> = pointers.collect();
-        let cause = instances().find_map(|instance| instance.cause);
         for left in &left {
             let marks = marks.get(&left.pointer).copied().unwrap_or_default();
-            report(context, gpu, left, &Finding { marks, cause, is_over_budget: body.is_over_budget });
+            report(
+                context,
+                gpu,
+                left,
+                &Finding { marks, cause: body.cause.as_ref(), is_over_budget: body.is_over_budget },
+            );
         }
     }
 }

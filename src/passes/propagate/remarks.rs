@@ -6,10 +6,13 @@ use crate::ir::Inst;
 use crate::rewrite::narrow::Left;
 use crate::target::{Gpu, Memory, Unsupported};
 
+/// A remark's name, and the words after "access stays generic".
+pub type Reason = (&'static str, String);
+
 /// What is known of the address of an access that stays generic.
-pub struct Finding {
+pub struct Finding<'a> {
     pub marks: Marks,
-    pub cause: Option<Cause>,
+    pub cause: Option<&'a Reason>,
     pub is_over_budget: bool,
 }
 
@@ -24,7 +27,7 @@ pub fn report(context: &Context, gpu: Gpu, left: &Left, finding: &Finding) {
             }
             ("KernelParameter", "it is to a kernel parameter, whose space only the kernel can name".to_owned())
         }
-        (None, Some(cause)) if finding.marks.contains(Marks::FOREIGN) => outside(cause),
+        (None, Some(cause)) if finding.marks.contains(Marks::FOREIGN) => cause.clone(),
         (None, _) => {
             let mut spaces: Vec<_> = finding.marks.memories().map(|memory| memory.to_string()).collect();
             spaces.extend(finding.marks.contains(Marks::FOREIGN).then(|| "unknown".to_owned()));
@@ -44,7 +47,7 @@ pub fn report(context: &Context, gpu: Gpu, left: &Left, finding: &Finding) {
     context.missed(name, access, || format!("access stays generic: {reason}"));
 }
 
-fn lacks_instruction(gpu: Gpu, memory: Option<Memory>, unsupported: Unsupported) -> (&'static str, String) {
+fn lacks_instruction(gpu: Gpu, memory: Option<Memory>, unsupported: Unsupported) -> Reason {
     let memory = memory.map_or("its".to_owned(), |memory| memory.to_string());
     match unsupported {
         Unsupported::Volatile if gpu == Gpu::Amdgpu => {
@@ -56,7 +59,8 @@ fn lacks_instruction(gpu: Gpu, memory: Option<Memory>, unsupported: Unsupported)
     }
 }
 
-fn outside(cause: Cause) -> (&'static str, String) {
+/// Puts a cause into words. It names instructions and functions, so do this before any is replaced.
+pub fn describe(cause: Cause) -> Reason {
     let address = |memory: Option<Memory>| {
         memory.map_or("an address of unknown space".to_owned(), |memory| format!("a {memory} address"))
     };
