@@ -63,7 +63,10 @@ pub fn program(target: Target, seed: u64, platform: Platform) -> Program {
     }
     writer.open_world = !options.contains(&"closed-world");
     let preparation = writer.pick(&[
-        (14, None),
+        (16, None),
+        (2, Some("debugify")),
+        (3, Some("cgscc(function-attrs)")),
+        (1, Some("default<O1>")),
         (2, Some("function(sroa)")),
         (2, Some("function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)")),
         (when(target == Target::Amdgpu, 5), Some("amdgpu-attributor")),

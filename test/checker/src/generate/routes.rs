@@ -10,7 +10,7 @@ impl Writer {
         self.pick::<Route>(&[
             (6, Self::selected),
             (4, Self::joined),
-            (1, Self::switched),
+            (when(self.simulated, 1), Self::switched),
             (2, Self::swapped_in_loop),
             (when(self.simulated, 2), Self::out_and_back),
             (when(pointer.space.is_some(), 2), Self::narrowed_and_widened),

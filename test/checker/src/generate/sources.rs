@@ -15,7 +15,8 @@ impl Writer {
         let pointer = self.pick::<Source>(&[
             (when(kernel, 6), Self::buffer_argument),
             (when(kernel, 8), Self::left_by_host),
-            (when(kernel, 3), Self::parameter_memory),
+            // NVPTX's back end crashes on a parameter's address in an aggregate.
+            (when(kernel && (self.simulated || !self.nvptx()), 3), Self::parameter_memory),
             (8, Self::stack_object),
             (8, Self::static_shared),
             (when(kernel, 3), Self::dynamic_shared),
@@ -38,7 +39,7 @@ impl Writer {
             (6, Self::stack_object),
             (3, Self::dynamic_shared),
             (when(self.nvptx(), 3), Self::constant_table),
-            (when(self.nvptx(), 3), Self::parameter_memory),
+            (when(self.nvptx() && self.simulated, 3), Self::parameter_memory),
             (2, Self::returned_by_helper),
             (2, Self::made_out_of_sight),
         ])(self)
