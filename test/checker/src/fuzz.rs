@@ -118,7 +118,9 @@ pub fn run(
                     if !alive {
                         report.verdict = assign_blame(report.verdict, seed, patience, worker)?;
                     }
-                    idle = alive.then_some(current);
+                    // A failed pass may have damaged its process, and the next seed would get the blame.
+                    let is_sound = alive && !matches!(report.verdict, Verdict::Failed { .. });
+                    idle = is_sound.then_some(current);
                     anyhow::Ok((seed, report))
                 };
                 std::iter::from_fn(next_seed).try_for_each(|seed| sender.send(judge(seed)).ok())
