@@ -6,7 +6,15 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-const LLVM_MAJOR: u32 = 22;
+const LLVM_MAJOR: u32 = if cfg!(feature = "llvm19") {
+    19
+} else if cfg!(feature = "llvm20") {
+    20
+} else if cfg!(feature = "llvm21") {
+    21
+} else {
+    22
+};
 const SHIM: [&str; 4] = ["analyses", "diagnostics", "ir", "passes"];
 
 fn main() {
@@ -43,9 +51,12 @@ fn build() -> Result<()> {
     }
     shim.files(SHIM.map(|name| format!("plugin/{name}.cpp"))).compile("spacefold_shim");
 
+    // Another LLVM lacks some of the shim's functions. Bound late, they let the plugin load and name both versions.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,lazy");
+    println!("cargo::rustc-env=SPACEFOLD_LLVM_MAJOR={LLVM_MAJOR}");
+
     // For the tests only: they run LLVM's tools, and unit tests have no host to lend them LLVM.
     println!("cargo::rustc-env=SPACEFOLD_LLVM_BIN={}", llvm_config("--bindir")?);
-    println!("cargo::rustc-env=SPACEFOLD_LLVM_MAJOR={LLVM_MAJOR}");
     println!("cargo::rustc-link-search=native={}", llvm_config("--libdir")?);
     Ok(())
 }

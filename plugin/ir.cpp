@@ -122,6 +122,25 @@ Text sf_intrinsic_name(Function *F) {
   const Intrinsic::ID ID = F->getIntrinsicID();
   return text(ID == Intrinsic::not_intrinsic ? "" : Intrinsic::getBaseName(ID));
 }
+// Before LLVM 21, an entry in nvvm.annotations makes a kernel too.
+bool sf_is_annotated_kernel([[maybe_unused]] Function *F) {
+#if LLVM_VERSION_MAJOR < 21
+  const NamedMDNode *All = F->getParent()->getNamedMetadata("nvvm.annotations");
+  if (!All || !F->isUsedByMetadata())
+    return false;
+  for (const MDNode *Entry : All->operands()) {
+    const unsigned Size = Entry->getNumOperands();
+    if (Size == 0 || mdconst::dyn_extract_or_null<Function>(Entry->getOperand(0)) != F)
+      continue;
+    for (unsigned Key = 1; Key + 1 < Size; Key += 2)
+      if (Entry->getOperand(Key).equalsStr("kernel")) {
+        const auto *Flag = mdconst::dyn_extract_or_null<ConstantInt>(Entry->getOperand(Key + 1));
+        return Flag && Flag->isOne();
+      }
+  }
+#endif
+  return false;
+}
 Effects sf_call_effects(CallBase *Call) {
   const MemoryEffects All = Call->getMemoryEffects();
   const MemoryEffects Other =
@@ -140,7 +159,11 @@ bool sf_redeclare_intrinsic(CallBase *Call, FunctionType *Ty) {
   const Intrinsic::ID ID = Call->getIntrinsicID();
   if (ID == Intrinsic::not_intrinsic || !Intrinsic::getIntrinsicSignature(ID, Ty, Overloads))
     return false;
+#if LLVM_VERSION_MAJOR >= 20
   Call->setCalledFunction(Intrinsic::getOrInsertDeclaration(Call->getModule(), ID, Overloads));
+#else
+  Call->setCalledFunction(Intrinsic::getDeclaration(Call->getModule(), ID, Overloads));
+#endif
   return true;
 }
 CallBase *sf_promote_call(CallBase *Call, Function *Target, bool Guarded) {

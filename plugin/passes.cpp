@@ -5,8 +5,13 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
+
+#if LLVM_VERSION_MAJOR >= 22
+#include "llvm/Plugins/PassPlugin.h"
+#else
+#include "llvm/Passes/PassPlugin.h"
+#endif
 
 #include <memory>
 #include <utility>
@@ -26,6 +31,7 @@ enum class Point : uint8_t { Start, Simplify, Optimize, Last, LinkStart, LinkLas
 enum class Change : uint8_t { Nothing, Instructions, ControlFlow };
 
 extern "C" {
+void spacefold_check_host();
 Text spacefold_pass_name(size_t Index);
 Instance *spacefold_parse(PassBuilder *, Text Name, bool InFunction);
 Instance *spacefold_extend(PassBuilder *, Point, bool BeforeLink);
@@ -39,6 +45,9 @@ void spacefold_drop(Instance *);
 }
 
 namespace {
+
+// This runs before the option below is registered, which already depends on LLVM's layouts.
+[[gnu::constructor(101)]] void checkHost() { spacefold_check_host(); }
 
 cl::opt<std::string> Options("spacefold-options", cl::value_desc("option,..."),
                              cl::desc("Options for every Spacefold pass"));
@@ -104,7 +113,7 @@ bool add(ModulePassManager &MPM, Instance *Pass) {
 }
 
 bool beforeLink() { return false; }
-bool beforeLink(ThinOrFullLTOPhase Phase) {
+[[maybe_unused]] bool beforeLink(ThinOrFullLTOPhase Phase) {
   return Phase == ThinOrFullLTOPhase::ThinLTOPreLink || Phase == ThinOrFullLTOPhase::FullLTOPreLink;
 }
 
@@ -147,7 +156,8 @@ template <typename Manager> Manager *parse(PassBuilder &PB, Text Pipeline) {
 
 extern "C" {
 
-static_assert(sizeof(PassPluginLibraryInfo) == 5 * sizeof(void *), "see host::ffi::PluginInfo");
+static_assert(sizeof(PassPluginLibraryInfo) == (LLVM_VERSION_MAJOR >= 22 ? 5 : 4) * sizeof(void *),
+"see host::ffi::PluginInfo");
 void sf_plugin_info(PassPluginLibraryInfo *Info, const char *Version) {
   *Info = {LLVM_PLUGIN_API_VERSION, "Spacefold", Version, registerCallbacks};
 }

@@ -18,6 +18,23 @@ const VERSION: &CStr = match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_V
 // The shim has that many pass types.
 const _: () = assert!(passes::PASSES.len() <= 16);
 
+/// Runs as the library is loaded. Under another LLVM even the answer to `llvmGetPassPluginInfo` may not fit, so the
+/// only safe way to refuse is to end the process.
+#[unsafe(no_mangle)]
+extern "C" fn spacefold_check_host() {
+    const BUILT_FOR: &str = env!("SPACEFOLD_LLVM_MAJOR");
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    // SAFETY: three places to write to.
+    unsafe { inkwell::llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    if major.to_string() != BUILT_FOR {
+        eprintln!(
+            "spacefold: error: this plugin was built for LLVM {BUILT_FOR}, but LLVM {major}.{minor}.{patch} is loading it. \
+             Use a plugin that was built for LLVM {major}; Spacefold supports 19 to 22."
+        );
+        std::process::exit(1);
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn llvmGetPassPluginInfo() -> ffi::PluginInfo {
     let mut info = ffi::PluginInfo(Default::default());

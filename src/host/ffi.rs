@@ -19,7 +19,7 @@ opaque!(PassBuilder, ModuleAnalyses, FunctionAnalyses, ModulePasses, FunctionPas
 
 /// LLVM's `PassPluginLibraryInfo`, which the shim fills in. The shim checks the size.
 #[repr(C)]
-pub struct PluginInfo(pub [usize; 5]);
+pub struct PluginInfo(pub [usize; if cfg!(feature = "llvm22") { 5 } else { 4 }]);
 
 #[repr(C)]
 pub struct Bounds {

@@ -82,6 +82,7 @@ unsafe extern "C" {
     pub safe fn sf_set_sync_scope(inst: Inst, name: Text);
 
     pub safe fn sf_intrinsic_name(function: Function) -> Text<'static>;
+    pub fn sf_is_annotated_kernel(function: Function) -> bool;
     pub safe fn sf_call_effects(call: Call) -> RawEffects;
     pub safe fn sf_limit_to_argument_memory(call: Call);
     pub fn sf_does_not_capture(call: Call, index: u32) -> bool;

@@ -30,6 +30,12 @@ impl Function {
         unsafe { LLVMGetFunctionCallConv(self.raw()) }
     }
 
+    /// Whether `nvvm.annotations` calls this a kernel. From LLVM 21 on, only the calling convention does.
+    pub fn is_annotated_kernel(self) -> bool {
+        // SAFETY: a function in a module.
+        !self.is_erased() && unsafe { ffi::sf_is_annotated_kernel(self) }
+    }
+
     /// The intrinsic's name without its type suffixes.
     pub fn intrinsic(self) -> Option<&'static str> {
         str::from_utf8(ffi::sf_intrinsic_name(self).bytes()).ok().filter(|name| !name.is_empty())

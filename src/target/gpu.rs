@@ -67,7 +67,7 @@ impl Gpu {
 
     pub fn is_kernel(self, function: Function) -> bool {
         match self {
-            Self::Nvptx => function.calling_convention() == PTX_KERNEL,
+            Self::Nvptx => function.calling_convention() == PTX_KERNEL || function.is_annotated_kernel(),
             Self::Amdgpu => matches!(function.calling_convention(), AMDGPU_KERNEL | SPIR_KERNEL),
         }
     }

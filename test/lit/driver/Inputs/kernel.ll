@@ -1,0 +1,12 @@
+; AMDGPU moves these volatile stores only under the `volatile` option, and stock LLVM never does.
+define amdgpu_kernel void @kernel(ptr addrspace(3) %tile, i32 %i) {
+  %generic = addrspacecast ptr addrspace(3) %tile to ptr
+  store volatile i32 1, ptr %generic
+  %next = getelementptr inbounds i32, ptr %generic, i32 %i
+  store volatile i32 2, ptr %next
+  ret void
+}
+
+define void @untouched() {
+  ret void
+}
