@@ -49,7 +49,7 @@ namespace {
 // This runs before the option below is registered, which already depends on LLVM's layouts.
 [[gnu::constructor(101)]] void checkHost() { spacefold_check_host(); }
 
-cl::opt<std::string> Options("spacefold-options", cl::value_desc("option,..."),
+cl::list<std::string> Options("spacefold-options", cl::value_desc("option,..."),
                              cl::desc("Options for every Spacefold pass"));
 
 PreservedAnalyses preservedBy(Change Made) {
@@ -162,7 +162,8 @@ void sf_plugin_info(PassPluginLibraryInfo *Info, const char *Version) {
   *Info = {LLVM_PLUGIN_API_VERSION, "Spacefold", Version, registerCallbacks};
 }
 
-Text sf_command_line_options() { return text(Options.getValue()); }
+size_t sf_command_line_option_count() { return Options.size(); }
+Text sf_command_line_option(size_t Index) { return text(Index < Options.size() ? StringRef(Options[Index]) : ""); }
 
 bool sf_command_line_flag(Text Name) {
   auto *Flag = cl::getRegisteredOptions().lookup(ref(Name));

@@ -83,18 +83,19 @@ impl Options {
         Err(format!("unknown option '{word}'; the valid options are {}", valid.join(", ")))
     }
 
-    /// The options that differ from `base`, as pass parameters: `<a;b>`, or nothing.
-    pub fn parameters(&self, base: &Self) -> impl fmt::Display + use<> {
-        let (mut ours, mut base) = (self.clone(), base.clone());
+    /// The options that differ from any of `bases`, as pass parameters: `<a;b>`, or nothing.
+    pub fn parameters(&self, bases: &[&Self]) -> impl fmt::Display + use<> {
+        let mut ours = self.clone();
+        let mut bases: Vec<Self> = bases.iter().copied().cloned().collect();
         let mut words = Vec::new();
         for (name, field) in SWITCHES {
             let on = *field(&mut ours);
-            if on != *field(&mut base) {
+            if bases.iter_mut().any(|base| on != *field(base)) {
                 words.push(format!("{}{name}", if on { "" } else { "no-" }));
             }
         }
         for (name, field) in BUDGETS {
-            if field(&mut ours) != field(&mut base) {
+            if bases.iter_mut().any(|base| field(&mut ours) != field(base)) {
                 words.push(format!("{name}={}", field(&mut ours)));
             }
         }
@@ -111,7 +112,7 @@ mod tests {
         let mut options = Options::default();
         options.apply(" max-clones=2, closed-world;no-launch-contract\r\n").unwrap();
         assert!(options.closed_world && !options.launch_contract);
-        let spelled = options.parameters(&Options::default()).to_string();
+        let spelled = options.parameters(&[&Options::default()]).to_string();
         assert_eq!(spelled, "<no-launch-contract;closed-world;max-clones=2>");
     }
 

@@ -90,7 +90,10 @@ impl<'a> Context<'a> {
         }
         let at: Value = at.into();
         let subject = match at.as_inst() {
-            Some(inst) => format!("{:?} {} {}", inst.opcode(), inst.name(), inst.whereabouts()),
+            Some(inst) => {
+                let name = Some(inst.name()).filter(|name| !name.is_empty()).map(|name| format!(" %{name}"));
+                format!("{:?}{} {}", inst.opcode(), name.unwrap_or_default(), inst.whereabouts())
+            }
             None => at.name(),
         };
         let step = format!("{}/{rewrite}", self.pass.to_string_lossy());

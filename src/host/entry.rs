@@ -1,6 +1,6 @@
 //! The functions that LLVM and the shim call. None lets a panic through.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 
 use super::guard::{guarded, internal_error};
@@ -48,8 +48,10 @@ fn ambient_options() -> Result<Options, String> {
     let mut options = Options::default();
     let environment = std::env::var_os("SPACEFOLD_OPTIONS").unwrap_or_default();
     options.apply(&environment.to_string_lossy()).map_err(|error| format!("SPACEFOLD_OPTIONS: {error}"))?;
-    let command_line = String::from_utf8_lossy(ffi::sf_command_line_options().bytes());
-    options.apply(&command_line).map_err(|error| format!("-spacefold-options: {error}"))?;
+    for index in 0..ffi::sf_command_line_option_count() {
+        let list = String::from_utf8_lossy(ffi::sf_command_line_option(index).bytes());
+        options.apply(&list).map_err(|error| format!("-spacefold-options: {error}"))?;
+    }
     Ok(options)
 }
 
@@ -73,8 +75,14 @@ extern "C" fn spacefold_parse(builder: ffi::PassBuilder, name: Text, in_function
     parsed.and_then(|parsed| parsed).map_err(complain).ok()?.map(Box::new)
 }
 
+thread_local! {
+    /// Whether the pipeline that was built last has reported its failure. Each of its stages would repeat it.
+    static REPORTED: Cell<bool> = const { Cell::new(false) };
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn spacefold_extend(builder: ffi::PassBuilder, point: Point, before_link: bool) -> Option<Box<Instance>> {
+    REPORTED.set(false);
     let built = guarded(|| passes::extend(&Registry(builder), point, before_link, ambient_options));
     built.and_then(|built| built).unwrap_or_else(|error| Some(Instance::failing(error))).map(Box::new)
 }
@@ -109,6 +117,7 @@ extern "C" fn spacefold_run_module(
     let change = run(pass, module, function_analyses, |context| match &pass.body {
         Body::Module(body) => body(context),
         Body::Stage(steps) => steps.run(&Stage::new(context, module_analyses)),
+        Body::Failing(_) if REPORTED.replace(true) => {}
         Body::Failing(message) => ffi::sf_error(module, format!("spacefold: {message}").as_str().into()),
         Body::Function(_) => unreachable!("the shim wraps function passes"),
     });

@@ -74,9 +74,10 @@ impl Instance {
         let body = match pass.kind {
             Kind::Function(body) => Body::Function(body),
             Kind::Module(body) => Body::Module(body),
-            Kind::Stage(plan) => Body::Stage(plan.build(registry, &options.parameters(ambient).to_string())?),
+            Kind::Stage(plan) => Body::Stage(plan.build(registry, &options.parameters(&[ambient]).to_string())?),
         };
-        let spelling = format!("{}{}", pass.name(), options.parameters(&Options::default()));
+        // It must parse back to the same options, with or without the ambient ones.
+        let spelling = format!("{}{}", pass.name(), options.parameters(&[&Options::default(), ambient]));
         Ok(Self { index, options, spelling, body })
     }
 
@@ -95,7 +96,7 @@ pub fn parse(registry: &Registry, text: &str, in_function: bool, ambient: Ambien
     let Some((index, parameters)) = found else { return Ok(None) };
     let ambient = ambient()?;
     let mut options = ambient.clone();
-    options.apply(parameters).map_err(|error| format!("{}: {error}", PASSES[index].name()))?;
+    options.apply(parameters).map_err(|error| format!("{text}: {error}"))?;
     Instance::new(registry, index, options, &ambient).map(Some)
 }
 

@@ -1,4 +1,4 @@
-// Three accesses that only Spacefold narrows before the back end, as CUDA or HIP, with no toolkit.
+// CUDA or HIP, with no toolkit. On AMDGPU its volatile stores move only under the `volatile` option.
 #define DEVICE __attribute__((device, noinline))
 
 __attribute__((shared)) int tile[64];
