@@ -1,5 +1,5 @@
 ; RUN: %opt %amdgpu -passes=spacefold-const-casts -S %s -o %t.once
-; RUN: FileCheck %s < %t.once
+; RUN: FileCheck %s %if llvm22+ %{ --check-prefixes=CHECK,VALID-CAST %} < %t.once
 ; RUN: %opt %amdgpu -passes=spacefold-const-casts -S < %t.once | tail -n +2 > %t.twice
 ; RUN: tail -n +2 %t.once | diff - %t.twice
 
@@ -61,8 +61,9 @@ define ptr addrspace(3) @round_trip() {
   ret ptr addrspace(3) addrspacecast (ptr getelementptr (i8, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 4) to ptr addrspace(3))
 }
 
+; Older versions of LLVM do not all call this cast valid.
 ; CHECK-LABEL: @through_generic(
-; CHECK-NEXT: ret ptr addrspace(4) addrspacecast (ptr addrspace(1) getelementptr inbounds (i8, ptr addrspace(1) @heap, i64 4) to ptr addrspace(4))
+; VALID-CAST-NEXT: ret ptr addrspace(4) addrspacecast (ptr addrspace(1) getelementptr inbounds (i8, ptr addrspace(1) @heap, i64 4) to ptr addrspace(4))
 define ptr addrspace(4) @through_generic() {
   ret ptr addrspace(4) addrspacecast (ptr getelementptr (i8, ptr addrspacecast (ptr addrspace(1) @heap to ptr), i64 4) to ptr addrspace(4))
 }
