@@ -50,7 +50,7 @@ namespace {
 [[gnu::constructor(101)]] void checkHost() { spacefold_check_host(); }
 
 cl::list<std::string> Options("spacefold-options", cl::value_desc("option,..."),
-                             cl::desc("Options for every Spacefold pass"));
+                              cl::desc("Options for every Spacefold pass"));
 
 PreservedAnalyses preservedBy(Change Made) {
   if (Made == Change::Nothing)
@@ -157,13 +157,15 @@ template <typename Manager> Manager *parse(PassBuilder &PB, Text Pipeline) {
 extern "C" {
 
 static_assert(sizeof(PassPluginLibraryInfo) == (LLVM_VERSION_MAJOR >= 22 ? 5 : 4) * sizeof(void *),
-"see host::ffi::PluginInfo");
+              "see host::ffi::PluginInfo");
 void sf_plugin_info(PassPluginLibraryInfo *Info, const char *Version) {
   *Info = {LLVM_PLUGIN_API_VERSION, "Spacefold", Version, registerCallbacks};
 }
 
 size_t sf_command_line_option_count() { return Options.size(); }
-Text sf_command_line_option(size_t Index) { return text(Index < Options.size() ? StringRef(Options[Index]) : ""); }
+Text sf_command_line_option(size_t Index) {
+  return text(Index < Options.size() ? StringRef(Options[Index]) : "");
+}
 
 bool sf_command_line_flag(Text Name) {
   auto *Flag = cl::getRegisteredOptions().lookup(ref(Name));

@@ -11,8 +11,9 @@ step() {
   echo "== $name $verdict in $((SECONDS - start)) s"
 }
 
+# The script's last command, and so its status.
 finish() {
-  [ ${#failed_steps[@]} -eq 0 ] && exit 0
+  [ ${#failed_steps[@]} -eq 0 ] && return
   printf 'FAILED: %s\n' "${failed_steps[@]}" >&2
-  exit 1
+  return 1
 }

@@ -20,11 +20,12 @@ tools = [params["llvm_bin"], os.path.join(params["llvm_bin"], "..", "libexec", "
 config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
 
 plugin = shlex.quote(params["plugin"])
+clang = f"clang -fpass-plugin={plugin}"
 config.substitutions += [
     ("%opt", f"opt -load-pass-plugin={plugin}"),
     ("%plugin", plugin),
-    ("%hip", f"clang -x hip -nogpuinc -nogpulib --offload-arch=gfx942 -fpass-plugin={plugin}"),
-    ("%cuda", f"clang -x cuda -nocudainc -nocudalib --offload-arch=sm_90 --cuda-feature=+ptx80 -fpass-plugin={plugin}"),
+    ("%hip", f"{clang} -x hip -nogpuinc -nogpulib --offload-arch=gfx942"),
+    ("%cuda", f"{clang} -x cuda -nocudainc -nocudalib --offload-arch=sm_90 --cuda-feature=+ptx80"),
     ("%nvptx", "-mtriple=nvptx64-nvidia-cuda -mcpu=sm_90"),
     ("%amdgpu", "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx942"),
 ]

@@ -1,5 +1,5 @@
 // The table's address passes through local variables, so its readers show only after the first clean-up.
-// RUN: clang -x hip -nogpuinc -nogpulib --cuda-device-only --offload-arch=gfx942 -O2 -fpass-plugin=%plugin -S %s -o - \
+// RUN: %hip --cuda-device-only -O2 -S %s -o - \
 // RUN:   | FileCheck %s --implicit-check-not=global_store
 // CHECK: ds_write
 
