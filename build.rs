@@ -49,6 +49,8 @@ fn build() -> Result<()> {
             shim.flag(flag);
         }
     }
+    // Without RTTI the library also loads where LLVM was built without it, as rustc's is.
+    shim.flag("-fno-rtti");
     shim.files(SHIM.map(|name| format!("plugin/{name}.cpp"))).compile("spacefold_shim");
 
     // Another LLVM lacks some of the shim's functions. Bound late, they let the plugin load and name both versions.

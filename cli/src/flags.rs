@@ -25,12 +25,13 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let toolchain = Toolchain::find(&arguments.toolchain)?;
     let plugin = toolchain.plugin_for(&toolchain.clang()?)?;
+    let options = arguments.toolchain.options.as_deref();
     let mut flags = Vec::new();
     if !arguments.link {
-        flags.extend(compile_flags(&plugin, arguments.toolchain.options.as_deref()));
+        flags.extend(compile_flags(&plugin, options));
     }
     if !arguments.compile {
-        flags.extend(link_flags(&plugin));
+        flags.extend(link_flags(&plugin, options));
     }
     let words = flags.iter().map(|flag| shell_word(flag)).collect::<Result<Vec<_>>>()?;
     crate::print(&format!("{}\n", words.join(" ")))?;
@@ -49,11 +50,18 @@ fn compile_flags(plugin: &Plugin, options: Option<&str>) -> Vec<String> {
     flags
 }
 
-/// A command with no device link must not warn about these, as the build may have `-Werror`.
-fn link_flags(plugin: &Plugin) -> [String; 4] {
-    let load = format!("--load-pass-plugin={}", plugin.path.display());
-    ["--start-no-unused-arguments", "-Xoffload-linker-amdgcn-amd-amdhsa", &load, "--end-no-unused-arguments"]
-        .map(String::from)
+fn link_flags(plugin: &Plugin, options: Option<&str>) -> Vec<String> {
+    let path = plugin.path.display();
+    let mut for_lld = vec![format!("--load-pass-plugin={path}")];
+    if let Some(options) = options {
+        // lld reads -mllvm before it loads pass plugins, so the option is unknown until -load has run.
+        for_lld.extend([format!("-mllvm=-load={path}"), format!("-mllvm=-spacefold-options={options}")]);
+    }
+    // A command with no device link must not warn about these, as the build may have -Werror.
+    let mut flags = vec!["--start-no-unused-arguments".to_owned()];
+    flags.extend(for_lld.into_iter().flat_map(|flag| ["-Xoffload-linker-amdgcn-amd-amdhsa".to_owned(), flag]));
+    flags.push("--end-no-unused-arguments".to_owned());
+    flags
 }
 
 /// `$(spacefold flags)` would keep quotes as they are, so only a word that needs them gets them.

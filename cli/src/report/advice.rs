@@ -14,7 +14,7 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
              or store an index in its place."
         }
         "UnknownCode" => {
-            "Let the compiler see the callee: define it in this file or a header, or with -fgpu-rdc add \
+            "Let the compiler see the callee: define it in this file or a header. For HIP with -fgpu-rdc, add \
              `spacefold flags --link` to the link."
         }
         "UnknownCaller" => {
@@ -33,7 +33,10 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
         "Unsupported" => {
             "Keep the data in memory that has this operation, or use a plain access if no other thread needs it."
         }
-        "Budget" => "Raise the limit that the message names, as in --options max-clones=16.",
+        "Budget" | "OverBudget" => {
+            "Raise the options max-clones, max-growth or max-targets, as in --options max-growth=100, or split the file."
+        }
+        "TableStays" => "Only index the table and read it, or fill a local array with the addresses in the kernel.",
         UNEXPLAINED => {
             "Look for inline assembly, a large copy that the back end expands, or a function that is not optimised or \
              has opted out."

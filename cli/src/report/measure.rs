@@ -70,8 +70,12 @@ pub fn measure(unit: &Unit, toolchain: &Toolchain, ptxas: &Ptxas) -> Result<Meas
                 before = before.zip(stock).map(|(before, kernels)| Assembly { kernels, ..before });
                 after.kernels = ours;
             }
-            (Err(error), _) => notes.push(format!("registers are unknown, because {error:#}")),
-            (_, Err(error)) => return Err(error.context("it assembles only without the plugin")),
+            (Err(error), Ok(ours)) => {
+                notes.push(format!("it assembles only with the plugin; without, {error:#}"));
+                (before, after.kernels) = (None, ours);
+            }
+            (Err(error), Err(_)) => notes.push(format!("registers are unknown, because {error:#}")),
+            (Ok(_), Err(error)) => return Err(error.context("it assembles only without the plugin")),
         }
     }
 

@@ -12,6 +12,9 @@ use crate::assembly::Assembly;
 /// The pass whose remarks are about generic accesses. The others' are about the stack or hidden arguments.
 const ACCESS_PASS: &str = "spacefold-propagate";
 
+/// This pass leaves behind nothing that a report counts.
+const UNCOUNTED_PASS: &str = "spacefold-load-casts";
+
 #[derive(Deserialize)]
 enum Document {
     Missed(Remark),
@@ -60,7 +63,7 @@ pub fn remaining(record: &str, code: &Assembly) -> Result<Vec<Remaining>> {
     let reached: BTreeMap<_, _> = code.reached.iter().map(|(name, &count)| (name.replace("_$_", "."), count)).collect();
     let mut unexplained: BTreeMap<_, _> = reached.iter().filter(|(_, count)| **count > 0).collect();
     let mut remaining = BTreeSet::new();
-    for remark in missed(record)? {
+    for remark in missed(record)?.into_iter().filter(|remark| remark.pass != UNCOUNTED_PASS) {
         // Code that no kernel reaches never runs, and the back end resolves some accesses itself.
         let Some(&generic_accesses) = reached.get(&remark.function) else { continue };
         if remark.pass == ACCESS_PASS {
@@ -74,17 +77,30 @@ pub fn remaining(record: &str, code: &Assembly) -> Result<Vec<Remaining>> {
             function: demangle(&remark.function),
             advice: advice::for_cause(&remark.name),
             cause: remark.name,
-            message: remark.args.into_iter().map(|piece| piece.text).collect(),
+            message: demangle_words(&remark.args.into_iter().map(|piece| piece.text).collect::<String>()),
         });
     }
     remaining.extend(unexplained.into_iter().map(|(function, count)| Remaining {
         location: None,
         function: demangle(function),
         cause: advice::UNEXPLAINED.to_owned(),
-        message: format!("{}, on which the plugin made no remark", super::text::count(*count, "generic access", "es")),
+        message: format!(
+            "{count} generic access{}, on which the plugin made no remark",
+            if *count == 1 { "" } else { "es" }
+        ),
         advice: advice::for_cause(advice::UNEXPLAINED),
     }));
     Ok(remaining.into_iter().collect())
+}
+
+/// A message names functions and variables by their symbols.
+fn demangle_words(message: &str) -> String {
+    let ends_word = |c: char| !c.is_alphanumeric() && !"_$.".contains(c);
+    let pieces = message.split_inclusive(ends_word).map(|piece| {
+        let word = piece.trim_end_matches(ends_word);
+        if word.starts_with('_') { demangle(word) + &piece[word.len()..] } else { piece.to_owned() }
+    });
+    pieces.collect()
 }
 
 fn missed(record: &str) -> Result<Vec<Remark>> {
@@ -104,7 +120,7 @@ mod tests {
     fn remark(kind: &str, name: &str, function: &str, line: u32) -> String {
         format!(
             "--- !{kind}\nPass: spacefold-propagate\nName: {name}\nDebugLoc: {{ File: 'a b.cu', Line: {line}, \
-             Column: 3 }}\nFunction: {function}\nArgs:\n  - String: 'it''s generic'\n...\n"
+             Column: 3 }}\nFunction: {function}\nArgs:\n  - String: 'it''s _Z1gv.2, in _x'\n...\n"
         )
     }
 
@@ -129,6 +145,6 @@ mod tests {
             summary,
             [("silent", "Unexplained", true), ("f(int*)", "MixedSpaces", true), ("f(int*)", "Novel", false)]
         );
-        assert_eq!(listed[1].message, "it's generic");
+        assert_eq!(listed[1].message, "it's g(), in _x");
     }
 }

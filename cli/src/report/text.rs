@@ -94,7 +94,3 @@ fn wrap(text: &str, indent: &str) -> String {
             .word_splitter(textwrap::WordSplitter::NoHyphenation),
     )
 }
-
-pub fn count(number: u64, noun: &str, plural: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { plural })
-}

@@ -1,0 +1,8 @@
+//! Uses the command, the plugin and the install scripts as a user would, with the real compilers.
+
+mod builds;
+mod errors;
+mod install;
+mod project;
+mod report;
+mod support;
