@@ -86,6 +86,11 @@ bool sf_block_dominates(Analyses A, BasicBlock *First, BasicBlock *Second) {
   return get<DominatorTreeAnalysis>(A).dominates(First, Second);
 }
 
+BasicBlock *sf_immediate_dominator(Analyses A, BasicBlock *Block) {
+  const DomTreeNode *Node = get<DominatorTreeAnalysis>(A).getNode(Block);
+  return Node && Node->getIDom() ? Node->getIDom()->getBlock() : nullptr;
+}
+
 bool sf_assume_holds_at(Analyses A, Instruction *Assume, Instruction *At) {
   return isValidAssumeForContext(Assume, At, &get<DominatorTreeAnalysis>(A));
 }

@@ -61,7 +61,7 @@ PreservedAnalyses preservedBy(Change Made) {
 }
 
 // LLVM names a pass by its type, so each row of Rust's pass table gets a type of its own.
-constexpr size_t Rows = 16;
+constexpr size_t Rows = 24;
 
 template <size_t Row> struct Forwarder {
   std::shared_ptr<Instance> Pass;

@@ -96,6 +96,13 @@ impl Analyses {
         unsafe { ffi::sf_block_dominates(self, first, second) }
     }
 
+    /// The nearest other block that dominates this one. The entry and unreachable blocks have none.
+    pub fn immediate_dominator(self, block: Block) -> Option<Block> {
+        assert!(block.function() == self.function);
+        // SAFETY: a block of this function.
+        unsafe { ffi::sf_immediate_dominator(self, block) }
+    }
+
     /// Whether the condition of an `llvm.assume` can be relied on at an instruction.
     pub fn assume_holds_at(self, assume: Inst, at: Inst) -> bool {
         assert!(self.owns(assume) && self.owns(at));

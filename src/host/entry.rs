@@ -16,7 +16,7 @@ const VERSION: &CStr = match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_V
 };
 
 // The shim has that many pass types.
-const _: () = assert!(passes::PASSES.len() <= 16);
+const _: () = assert!(passes::PASSES.len() <= 24);
 
 /// Runs as the library is loaded. Under another LLVM even the answer to `llvmGetPassPluginInfo` may not fit, so the
 /// only safe way to refuse is to end the process.

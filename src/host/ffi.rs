@@ -60,6 +60,7 @@ unsafe extern "C" {
     pub fn sf_rewrite_intrinsic(of: Analyses, call: Call, old: Value, new: Value) -> Option<Value>;
     pub fn sf_dominates(of: Analyses, first: Inst, second: Inst) -> bool;
     pub fn sf_block_dominates(of: Analyses, first: Block, second: Block) -> bool;
+    pub fn sf_immediate_dominator(of: Analyses, block: Block) -> Option<Block>;
     pub fn sf_assume_holds_at(of: Analyses, assume: Inst, at: Inst) -> bool;
     pub fn sf_move_debug_uses(of: Analyses, from: Inst, to: Value);
     pub fn sf_known_bits(of: Analyses, integer: Value) -> KnownBits;

@@ -112,6 +112,11 @@ impl Function {
     /// The calls of this function, if it is used in no other way: all are [plain](Call::is_plain) and direct.
     pub fn direct_calls(self) -> Option<Vec<Call>> {
         self.remove_dead_constant_users();
+        self.uses_as_calls()
+    }
+
+    /// Like [`Self::direct_calls`], but a dead constant counts as a use. So no constant is freed under a handle.
+    pub fn uses_as_calls(self) -> Option<Vec<Call>> {
         let as_callee = |at: super::Use| {
             at.user
                 .as_call()

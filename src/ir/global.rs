@@ -64,6 +64,13 @@ impl Global {
         !self.is_declaration() && self.linkage() != Linkage::AvailableExternally && !ffi::sf_is_interposable(self)
     }
 
+    /// Whether each thread sees another variable under this name.
+    pub fn is_thread_local(self) -> bool {
+        let variable = self.as_alias().map_or(self.value(), Alias::aliasee).as_variable();
+        // SAFETY: live handle of a variable.
+        variable.is_some_and(|variable| unsafe { LLVMIsThreadLocal(variable.raw()) } != 0)
+    }
+
     fn is_object(self) -> bool {
         self.as_function().is_some() || self.as_variable().is_some()
     }

@@ -2,9 +2,12 @@
 
 mod cast_tables;
 mod const_casts;
+mod forward;
+mod hidden_args;
 mod infer;
 mod load_casts;
 mod pipeline;
+mod print_accesses;
 mod privatise;
 mod propagate;
 
@@ -35,6 +38,10 @@ pub const PASSES: &[Pass] = &[
     Pass { c_name: c"spacefold-infer", kind: Kind::Function(infer::run) },
     Pass { c_name: c"spacefold-privatise", kind: Kind::Module(privatise::run) },
     Pass { c_name: c"spacefold-propagate", kind: Kind::Module(propagate::run) },
+    Pass { c_name: c"spacefold-forward", kind: Kind::Module(forward::run) },
+    Pass { c_name: c"spacefold-forward-constants", kind: Kind::Module(forward::run_for_constants) },
+    Pass { c_name: c"spacefold-hidden-args", kind: Kind::Module(hidden_args::run) },
+    Pass { c_name: c"print<spacefold-accesses>", kind: Kind::Module(print_accesses::run) },
     Pass { c_name: c"spacefold-at-start", kind: Kind::Stage(&pipeline::AT_START) },
     Pass { c_name: c"spacefold-at-simplify", kind: Kind::Stage(&pipeline::AT_SIMPLIFY) },
     Pass { c_name: c"spacefold-at-optimize", kind: Kind::Stage(&pipeline::AT_OPTIMIZE) },

@@ -23,7 +23,15 @@ const TIDY: Step = CleanUp("sroa,early-cse");
 
 pub const WHOLE: Plan = Plan {
     points: &[],
-    steps: &[Ours("spacefold-const-casts"), Ours("spacefold-load-casts"), Ours("spacefold-propagate"), TIDY],
+    steps: &[
+        Ours("spacefold-const-casts"),
+        Ours("spacefold-load-casts"),
+        Ours("spacefold-forward"),
+        TIDY,
+        Ours("spacefold-propagate"),
+        TIDY,
+        Ours("spacefold-hidden-args"),
+    ],
 };
 
 /// Before stock inference can misread a table of shared addresses. The rest of `spacefold-const-casts` waits:
@@ -38,11 +46,18 @@ pub const AT_SIMPLIFY: Plan = Plan { points: &[Point::Simplify], steps: &[Ours("
 /// falsify.
 pub const AT_OPTIMIZE: Plan = Plan {
     points: &[Point::Optimize, Point::LinkStart],
-    steps: &[Ours("spacefold-propagate"), TIDY, Ours("spacefold-load-casts"), Ours("spacefold-const-casts")],
+    steps: &[
+        Ours("spacefold-forward-constants"),
+        TIDY,
+        Ours("spacefold-propagate"),
+        TIDY,
+        Ours("spacefold-load-casts"),
+        Ours("spacefold-const-casts"),
+    ],
 };
 
 /// After the last pass that can change which hidden arguments are read.
-pub const AT_END: Plan = Plan { points: &[Point::Last, Point::LinkLast], steps: &[] };
+pub const AT_END: Plan = Plan { points: &[Point::Last, Point::LinkLast], steps: &[Ours("spacefold-hidden-args")] };
 
 /// A plan whose pipelines LLVM has parsed.
 pub struct Steps {

@@ -2,6 +2,7 @@
 
 pub mod assembly;
 mod gpu;
+pub mod hidden;
 pub mod runtime;
 
 pub use gpu::{Gpu, Memory};

@@ -19,7 +19,7 @@ use super::offsets::Offsets;
 use crate::host::Context;
 use crate::ir::{Function, Inst, Opcode, Use, Value};
 use crate::{Map, Set};
-pub use object::{Initial, Kind, Object};
+pub use object::{Initial, Kind, Object, has_own_memory};
 pub use record::{Access, Content, Escape, Reason, Size};
 use walk::{Progress, Walk};
 

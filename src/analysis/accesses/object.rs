@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::ir::{Argument, Call, Function, Module, Opcode, Slot, Value, Variable};
+use crate::analysis::offsets::Offsets;
+use crate::ir::{Argument, Call, Function, Inst, Layout, Linkage, Module, Opcode, Slot, Value, Variable};
 use crate::target::{Gpu, Memory};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -66,9 +67,36 @@ impl Object {
         }
     }
 
+    /// The function whose parameter or instruction the address is.
+    pub fn function(&self) -> Option<Function> {
+        self.address.as_inst().map(Inst::function).or_else(|| self.address.as_argument().map(Argument::function))
+    }
+
+    /// The size in bytes, if it is a constant.
+    pub fn size(&self, layout: Layout) -> Option<u64> {
+        let count = |operand: Value| u64::try_from(operand.as_int()?).ok();
+        match self.kind {
+            Kind::Stack => layout.alloca_size(self.address.as_inst()?),
+            Kind::Variable => {
+                layout.alloc_size(self.address.as_variable().filter(|&it| has_own_memory(it))?.value_type())
+            }
+            Kind::CopiedArgument => layout.alloc_size(self.address.as_argument()?.attributes().ty("byval")?),
+            Kind::Heap => {
+                self.address.as_call()?.arguments().try_fold(1, |size, factor| count(factor)?.checked_mul(size))
+            }
+            Kind::Argument | Kind::HiddenArguments => None,
+        }
+    }
+
+    /// Those of `starts` at which `size` bytes fit in the object. An access at any other is undefined.
+    pub fn in_bounds(&self, starts: &Offsets, size: u64, layout: Layout) -> Offsets {
+        let room = |whole| i64::try_from(whole).ok()?.checked_sub_unsigned(size);
+        self.size(layout).and_then(room).map_or_else(|| starts.clone(), |last| starts.within(0, last))
+    }
+
     /// The module's variables, in the order of the text. LLVM's own lists, such as `llvm.used`, are left out.
     pub fn variables(module: Module) -> impl Iterator<Item = Self> {
-        let is_list = |variable: &Variable| variable.linkage() == crate::ir::Linkage::Appending;
+        let is_list = |variable: &Variable| variable.linkage() == Linkage::Appending;
         module.variables().filter(move |variable| !is_list(variable)).filter_map(|variable| Self::at(variable.value()))
     }
 
@@ -88,10 +116,15 @@ fn describe(variable: Variable) -> (Initial, bool) {
         Some(Memory::Shared) => Initial::Unknown,
         _ => Initial::Constant(bytes),
     };
-    // An empty array stands for memory of a size chosen elsewhere, and a fixed address can be reached without the name.
-    let is_own = module.layout().alloc_size(variable.value_type()).is_some_and(|size| size > 0)
-        && !variable.has_metadata("absolute_symbol");
-    (initial, is_own && (variable.is_local() || variable.is_immutable()))
+    (initial, has_own_memory(variable) && (variable.is_local() || variable.is_immutable()))
+}
+
+/// Whether no other name can stand for the variable's bytes. All `extern __shared__` arrays start at one address, an
+/// empty array stands for memory of a size chosen elsewhere, and a fixed address can be reached without the name.
+pub fn has_own_memory(variable: Variable) -> bool {
+    variable.is_final()
+        && variable.module().layout().alloc_size(variable.value_type()).is_some_and(|size| size > 0)
+        && !variable.has_metadata("absolute_symbol")
 }
 
 /// The name of the C library function that a call may be taken for.

@@ -198,7 +198,7 @@ impl Walk {
                     self.nodes[from].edges.push((exit, Step::Same));
                     return Ok(());
                 }
-                let Some(calls) = function.direct_calls() else { return give_up(end, Reason::Returned) };
+                let Some(calls) = function.uses_as_calls() else { return give_up(end, Reason::Returned) };
                 self.derive(from, end.value(), Step::Same, false);
                 let exit = self.node(end.value(), false);
                 self.exits.insert(function, exit);

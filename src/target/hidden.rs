@@ -1,0 +1,109 @@
+//! AMDGPU's optional hidden kernel arguments: where they lie, and which code needs them without loading them.
+
+use crate::ir::{Function, Module, Slot};
+
+/// A hidden argument that the runtime need not set up if the kernel says so.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Hidden {
+    Hostcall,
+    MultigridSync,
+    Heap,
+    DefaultQueue,
+    CompletionAction,
+    Queue,
+}
+
+/// The layout of the block of hidden arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Version {
+    Four,
+    FiveOrSix,
+    /// The module does not say, so the back end's command line may still choose either.
+    Unstated,
+}
+
+impl Hidden {
+    pub const ALL: [Self; 6] =
+        [Self::Hostcall, Self::MultigridSync, Self::Heap, Self::DefaultQueue, Self::CompletionAction, Self::Queue];
+    /// Each is a pointer.
+    pub const SIZE: u64 = 8;
+
+    /// The function attribute that renounces it.
+    pub fn attribute(self) -> &'static str {
+        match self {
+            Self::Hostcall => "amdgpu-no-hostcall-ptr",
+            Self::MultigridSync => "amdgpu-no-multigrid-sync-arg",
+            Self::Heap => "amdgpu-no-heap-ptr",
+            Self::DefaultQueue => "amdgpu-no-default-queue",
+            Self::CompletionAction => "amdgpu-no-completion-action",
+            Self::Queue => "amdgpu-no-queue-ptr",
+        }
+    }
+
+    /// Its name in a code object's metadata.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hostcall => "hidden_hostcall_buffer",
+            Self::MultigridSync => "hidden_multigrid_sync_arg",
+            Self::Heap => "hidden_heap_v1",
+            Self::DefaultQueue => "hidden_default_queue",
+            Self::CompletionAction => "hidden_completion_action",
+            Self::Queue => "hidden_queue_ptr",
+        }
+    }
+
+    /// Where it may start in the block. `test/lit/hidden-args/layout.ll` holds these against the back end.
+    pub fn offsets(self, version: Version) -> impl Iterator<Item = i64> {
+        let (in_four, since_five) = match self {
+            Self::Hostcall => (Some(24), 80),
+            Self::MultigridSync => (Some(48), 88),
+            Self::Heap => (None, 96),
+            Self::DefaultQueue => (Some(32), 104),
+            Self::CompletionAction => (Some(40), 112),
+            Self::Queue => (None, 200),
+        };
+        in_four
+            .filter(|_| version != Version::FiveOrSix)
+            .into_iter()
+            .chain((version != Version::Four).then_some(since_five))
+    }
+}
+
+impl Version {
+    /// The module's code object version, or the value of its flag if that is not one of 4 to 6.
+    pub fn of(module: Module) -> Result<Self, i64> {
+        match module.flag("amdhsa_code_object_version") {
+            None => Ok(Self::Unstated),
+            Some(400) => Ok(Self::Four),
+            Some(500 | 600) => Ok(Self::FiveOrSix),
+            Some(other) => Err(other),
+        }
+    }
+}
+
+/// What the back end turns into a use of the queue pointer.
+#[derive(Clone, Copy)]
+pub struct QueueUses {
+    pub traps: bool,
+    /// Anything that needs the flat address of shared or private memory.
+    pub apertures: bool,
+}
+
+impl QueueUses {
+    /// From GFX9 on, registers hold the apertures and a trap finds its queue itself. A function that names no
+    /// processor may be compiled for an older one.
+    pub fn of(function: Function, version: Version) -> Self {
+        let text = |name| function.attributes(Slot::Function).text(name).unwrap_or_default();
+        let processor = text("target-cpu");
+        let is_old = !(processor.starts_with("gfx9") || processor.starts_with("gfx1"));
+        let lacks_registers = is_old || text("target-features").contains("-aperture-regs");
+        Self { traps: is_old, apertures: lacks_registers && version != Version::FiveOrSix }
+    }
+}
+
+/// Whether a sanitiser may still add reports to the function, which go through the hostcall buffer.
+pub fn is_sanitized(function: Function) -> bool {
+    ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_memtag", "sanitize_thread"]
+        .iter()
+        .any(|name| function.has(name))
+}
