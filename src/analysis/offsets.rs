@@ -256,3 +256,6 @@ impl fmt::Display for Offsets {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
