@@ -15,6 +15,8 @@ pub struct Options {
     pub volatile: bool,
     /// `spacefold-load-casts` also folds `inttoptr` and `ptrtoint`.
     pub int_ptr: bool,
+    /// `spacefold-propagate` also narrows functions that LLVM's own inference would finish.
+    pub local: bool,
     /// The most specialised copies of one function.
     pub max_clones: usize,
     /// The most that copies may add to the module's instructions, in percent.
@@ -33,6 +35,7 @@ impl Default for Options {
             closed_world: false,
             volatile: false,
             int_ptr: false,
+            local: true,
             max_clones: 8,
             max_growth: 25,
             max_offsets: 8,
@@ -49,6 +52,7 @@ const SWITCHES: &[Field<bool>] = &[
     ("closed-world", |options| &mut options.closed_world),
     ("volatile", |options| &mut options.volatile),
     ("int-ptr", |options| &mut options.int_ptr),
+    ("local", |options| &mut options.local),
 ];
 
 const BUDGETS: &[Field<usize>] = &[

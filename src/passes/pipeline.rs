@@ -12,11 +12,13 @@ pub struct Plan {
 enum Step {
     /// One of our passes, with the stage's options.
     Ours(&'static str),
+    /// The same, with one more option.
+    OursWith(&'static str, &'static str),
     /// Stock function passes, on the functions that ours have changed since the last clean-up.
     CleanUp(&'static str),
 }
 
-use Step::{CleanUp, Ours};
+use Step::{CleanUp, Ours, OursWith};
 
 /// Drops the stack objects and address arithmetic that a rewrite leaves dead or doubled.
 const TIDY: Step = CleanUp("sroa,early-cse");
@@ -40,7 +42,8 @@ pub const AT_START: Plan = Plan { points: &[Point::Start], steps: &[Ours("spacef
 
 /// Before the inliner and LLVM's interprocedural passes, which do more for private functions. A table whose
 /// address was kept in a local variable shows its readers only now.
-pub const AT_SIMPLIFY: Plan = Plan { points: &[Point::Simplify], steps: &[Ours("spacefold-cast-tables")] };
+pub const AT_SIMPLIFY: Plan =
+    Plan { points: &[Point::Simplify], steps: &[Ours("spacefold-cast-tables"), Ours("spacefold-privatise")] };
 
 /// After inlining, when the fewest calls are left, and before `amdgpu-attributor`, whose findings a rewrite could
 /// falsify.
@@ -49,8 +52,7 @@ pub const AT_OPTIMIZE: Plan = Plan {
     steps: &[
         Ours("spacefold-forward-constants"),
         TIDY,
-        Ours("spacefold-propagate"),
-        TIDY,
+        OursWith("spacefold-propagate", "no-local"),
         Ours("spacefold-load-casts"),
         Ours("spacefold-const-casts"),
     ],
@@ -74,6 +76,10 @@ impl Plan {
     pub fn build(&self, registry: &Registry, parameters: &str) -> Result<Steps, String> {
         let build = |step: &Step| match step {
             Ours(name) => registry.module_pipeline(&format!("{name}{parameters}")).map(Built::Ours),
+            OursWith(name, option) => {
+                let given = parameters.trim_matches(['<', '>']);
+                registry.module_pipeline(&format!("{name}<{given};{option}>")).map(Built::Ours)
+            }
             CleanUp(text) => registry.function_pipeline(text).map(Built::CleanUp),
         };
         Ok(Steps { gpu_only: !self.points.is_empty(), steps: self.steps.iter().map(build).collect::<Result<_, _>>()? })

@@ -79,7 +79,11 @@ impl<'a> Solver<'a> {
                 readers.into_iter().for_each(|reader| self.enqueue(reader));
                 continue;
             }
-            let Some(task) = self.queue.pop_front().or_else(|| self.calls.pop_front()) else { return Ok(()) };
+            if self.queue.is_empty() {
+                // All at once, so that a helper runs once for the arguments of many callers.
+                std::mem::swap(&mut self.queue, &mut self.calls);
+            }
+            let Some(task) = self.queue.pop_front() else { return Ok(()) };
             self.fuel = self.fuel.checked_sub(1).ok_or(OutOfFuel)?;
             self.instances[task.instance as usize].queued[task.flow as usize] = false;
             self.evaluate(task);

@@ -27,7 +27,8 @@ impl Body<'_> {
     }
 }
 
-pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Versions]) {
+/// Bodies of functions that are not `unfinished` are narrowed only to pass narrow parameters on.
+pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Versions], unfinished: &Set<Function>) {
     let over_budget: Set<Function> = solution.over_budget.iter().copied().collect();
     let mut bodies = Vec::new();
     let mut body_of = vec![0; solution.instances.len()];
@@ -61,8 +62,12 @@ pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Version
     }
     // Callees come first, so the casts that their narrowed parameters leave in a caller are folded in their turn.
     for body in bodies.iter().filter(|body| solution.instances[body.instances[0]].may_change) {
-        narrow(context, gpu, solution, body);
-        if !gpu.is_kernel(body.function) && body.instances.iter().all(|&id| !solution.instances[id].is_root) {
+        let may_retype = body.instances.iter().all(|&id| !solution.instances[id].is_root)
+            && body.function.arguments().any(|parameter| parameter.space() == Some(Gpu::GENERIC));
+        if may_retype || unfinished.contains(&solution.instances[body.instances[0]].function) {
+            narrow(context, gpu, solution, body);
+        }
+        if may_retype {
             narrow_parameters(context, gpu, body.function);
         }
     }

@@ -19,22 +19,33 @@ mod bodies;
 mod devirtualise;
 mod remarks;
 mod split_loads;
+mod triage;
 mod versions;
 
 use super::privatise::internalise;
+use crate::Set;
 use crate::analysis::points_to::{self, OutOfFuel};
 use crate::host::Context;
+use crate::ir::Function;
 use crate::rewrite::narrow::{Facts, narrow_function};
-use crate::target::Gpu;
+use crate::target::{Gpu, Target};
+
+pub use versions::growth_allowance;
 
 pub fn run(context: &Context) {
     let Some(gpu) = Gpu::of(context.module) else { return narrow_locally(context) };
     internalise(context, gpu);
+    let needs_work =
+        |&function: &Function| context.options.local || triage::needs_work(&Target::of(context, function), function);
+    let unfinished: Set<Function> = context.module.definitions().filter(needs_work).collect();
+    if unfinished.is_empty() {
+        return;
+    }
     let solution = points_to::solve(context, gpu).and_then(|solution| {
         if devirtualise::run(context, &solution) { points_to::solve(context, gpu) } else { Ok(solution) }
     });
     match solution {
-        Ok(solution) => bodies::rewrite(context, gpu, &solution, &versions::plan(context, gpu, &solution)),
+        Ok(solution) => bodies::rewrite(context, gpu, &solution, &versions::plan(context, gpu, &solution), &unfinished),
         Err(OutOfFuel) => {
             for kernel in context.module.definitions().filter(|&function| gpu.is_kernel(function)) {
                 context.missed("OverBudget", kernel, || {

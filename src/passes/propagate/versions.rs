@@ -27,6 +27,11 @@ pub struct Versions {
     pub is_over_budget: bool,
 }
 
+/// The instructions that copies may add to a module of that many.
+pub fn growth_allowance(context: &Context, instructions: usize) -> usize {
+    FREE_GROWTH + instructions * context.options.max_growth / 100
+}
+
 /// The versions of each function that can run, callees first.
 pub fn plan(context: &Context, gpu: Gpu, solution: &Solution) -> Vec<Versions> {
     let mut instances: OrderedMap<Function, Vec<usize>> = OrderedMap::default();
@@ -46,7 +51,7 @@ pub fn plan(context: &Context, gpu: Gpu, solution: &Solution) -> Vec<Versions> {
     order.iter().for_each(|&index| grouping.merge_equal(&instances[index]));
 
     let size = |ids: &Vec<usize>| solution.instances[ids[0]].instructions();
-    let mut allowance = FREE_GROWTH + instances.values().map(size).sum::<usize>() * context.options.max_growth / 100;
+    let mut allowance = growth_allowance(context, instances.values().map(size).sum());
     let mut is_over_budget = vec![false; instances.len()];
     // Callers first: merging their bodies can only leave their callees with fewer.
     for &index in order.iter().rev() {

@@ -1,0 +1,74 @@
+//! Tells the functions that LLVM's own inference will finish from those that need the whole module, in one cheap walk.
+//! About half of all real modules have none of the latter.
+
+use crate::Map;
+use crate::analysis::address::addresses;
+use crate::analysis::derivation::Derivation;
+use crate::ir::{Function, Opcode, Space, Value};
+use crate::target::{Gpu, Memory, Target};
+
+/// A wrong "no" costs only precision: the function compiles as it would without the plugin.
+pub fn needs_work(target: &Target, function: Function) -> bool {
+    let mut spaces = Map::default();
+    function.instructions().any(|inst| {
+        addresses(inst).into_iter().filter(|address| inst.operand(address.index).space() == target.flat).any(
+            |address| {
+                // AMDGPU's inference has run by now, and NVPTX's leaves scoped atomics.
+                let is_handled =
+                    target.gpu == Some(Gpu::Nvptx) && !(address.operation.atomic && inst.opcode() == Opcode::Call);
+                let space =
+                    is_handled.then(|| evident_space(inst.operand(address.index), target, &mut spaces)).flatten();
+                let fits = |space| {
+                    target.memory(space) == Some(Memory::Parameter)
+                        || target.supports(inst, address.operation, space).is_ok()
+                };
+                !space.is_some_and(fits)
+            },
+        )
+    })
+}
+
+/// The space of all the roots of `address`. `known` holds the answers so far, and is spoilt if there is none.
+fn evident_space(address: Value, target: &Target, known: &mut Map<Value, Option<Space>>) -> Option<Space> {
+    let (mut web, mut work, mut found) = (Vec::new(), vec![address], None);
+    while let Some(pointer) = work.pop() {
+        let space = match known.get(&pointer) {
+            Some(&space) => space,
+            None if pointer.space() != target.flat => pointer.space(),
+            None => {
+                known.insert(pointer, None);
+                web.push(pointer);
+                match Derivation::of(pointer, target) {
+                    Derivation::Root => Some(root_space(pointer, target)?),
+                    Derivation::Cast(source) => {
+                        work.push(source);
+                        None
+                    }
+                    derivation => {
+                        work.extend(derivation.operands().map(|index| pointer.operand(index)));
+                        None
+                    }
+                }
+            }
+        };
+        if space.is_some_and(|space| *found.get_or_insert(space) != space) {
+            return None;
+        }
+    }
+    known.extend(web.into_iter().map(|pointer| (pointer, found)));
+    found
+}
+
+fn root_space(root: Value, target: &Target) -> Option<Space> {
+    let gpu = target.gpu?;
+    if root
+        .as_argument()
+        .is_some_and(|parameter| gpu.is_kernel(parameter.function()) && parameter.attributes().has("byval"))
+    {
+        gpu.space(Memory::Parameter)
+    } else if root.as_variable().is_some() {
+        gpu.space(Memory::Global)
+    } else {
+        target.analyses.assumed_space(root)
+    }
+}
