@@ -28,6 +28,8 @@ pub struct Object {
     word_readers: Map<i64, OrderedSet<Task>>,
     pattern_readers: OrderedSet<Task>,
     readers: OrderedSet<Task>,
+    /// Readers of plain numbers, which need not run again until the object holds an address that is not global.
+    number_readers: Vec<Task>,
     wake: Option<Wake>,
 }
 
@@ -203,6 +205,16 @@ impl Solver<'_> {
                 found.marks |= Marks::DATA;
                 continue;
             };
+            let object = &mut self.objects.all[index as usize];
+            if object.lost {
+                // All that it holds has leaked, and is among the addresses from outside.
+                found.marks |= Marks::DATA;
+                continue;
+            }
+            if !span.words && !object.contents.all.is_tainted(self.program.gpu) {
+                object.number_readers.push(task);
+                continue;
+            }
             let place = Place { offsets: offsets.shifted(span.offset), size: span.size };
             is_whole &= self.is_whole(index, &place, span);
             let object = &mut self.objects.all[index as usize];
@@ -213,12 +225,7 @@ impl Solver<'_> {
                 }
                 None => _ = object.pattern_readers.insert(task),
             }
-            if object.lost {
-                found.marks |= Marks::DATA;
-            }
-            if span.words || object.contents.all.is_tainted(self.program.gpu) {
-                object.contents.read(&place, span.words, self.program.word, self.budget.max_offsets, &mut found);
-            }
+            object.contents.read(&place, span.words, self.program.word, self.budget.max_offsets, &mut found);
         }
         if is_whole || address.is_empty() { found } else { self.as_data(&found) }
     }
@@ -238,6 +245,10 @@ impl Solver<'_> {
         let mut dropped = Vec::new();
         for (id, offsets) in &address.objects {
             let ObjectId::Mutable(index) = *id else { continue };
+            if self.objects.all[index as usize].lost {
+                self.leak(task, value, Escape::Stored);
+                continue;
+            }
             let place = Place { offsets: offsets.shifted(span.offset), size: span.size };
             let value = if self.is_whole(index, &place, span) { value } else { &data };
             let object = &mut self.objects.all[index as usize];
@@ -245,17 +256,15 @@ impl Solver<'_> {
                 object.tainted_writes.entry(task.instance).or_insert((task, Marks::empty())).1 |= value.marks;
             }
             let changed = object.contents.write(place, value, self.program.word, self.budget, &mut dropped);
-            let (is_lost, has_pattern_readers) = (object.lost, !object.pattern_readers.is_empty());
+            let has_pattern_readers = !object.pattern_readers.is_empty();
+            let sleepers = if is_tainted { std::mem::take(&mut object.number_readers) } else { Vec::new() };
             let readers: Vec<Task> =
                 changed.words.iter().filter_map(|word| object.word_readers.get(word)).flatten().copied().collect();
-            readers.into_iter().for_each(|reader| self.enqueue(reader));
+            readers.into_iter().chain(sleepers).for_each(|reader| self.enqueue(reader));
             if changed.pattern {
                 self.objects.schedule(index, Wake::All);
             } else if has_pattern_readers && !changed.words.is_empty() {
                 self.objects.schedule(index, Wake::Patterns);
-            }
-            if is_lost {
-                self.leak(task, value, Escape::Stored);
             }
         }
         self.overflow(task, dropped);
