@@ -117,6 +117,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             }
         }
     }
+    // Otherwise any limit would hold, with nothing measured.
+    ensure!(
+        report.units.iter().any(|unit| !unit.kernels.is_empty()) || !report.errors.is_empty(),
+        "there is no kernel to measure, only host code, device functions or templates that nothing instantiates"
+    );
     report.over_limit = excesses(&report.units, arguments);
 
     crate::print(&if arguments.json {

@@ -16,6 +16,9 @@ const COLUMNS: [(&str, Figure); 4] = [
     ("registers", |cost| cost.registers),
 ];
 
+/// In a file with more kernels than this, those with nothing to show share one line.
+const MANY_KERNELS: usize = 20;
+
 /// The width that advice is wrapped to.
 const WIDTH: usize = 100;
 
@@ -24,7 +27,7 @@ pub fn render(units: &[Measured]) -> String {
     for unit in units {
         let notes = unit.notes.iter().map(|note| wrap(&format!("note: {note}"), "  "));
         paragraphs.push([format!("{} ({})", unit.file, unit.arch)].into_iter().chain(notes).collect());
-        paragraphs.push(table(&unit.kernels));
+        paragraphs.push(kernel_lines(&unit.kernels));
         if !unit.remaining.is_empty() {
             paragraphs.push(remaining(unit));
         }
@@ -43,11 +46,27 @@ pub fn render(units: &[Measured]) -> String {
     paragraphs.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
 
-/// The name comes last, as a template's can fill many lines.
-fn table(kernels: &[Kernel]) -> Vec<String> {
+fn kernel_lines(kernels: &[Kernel]) -> Vec<String> {
+    let is_quiet = |kernel: &&Kernel| {
+        let Cost { generic_accesses, stack_bytes, .. } = kernel.after;
+        kernels.len() > MANY_KERNELS && generic_accesses + stack_bytes == 0 && kernel.before == Some(kernel.after)
+    };
+    let (quiet, shown): (Vec<_>, Vec<_>) = kernels.iter().partition(is_quiet);
+    let mut lines = if shown.is_empty() { Vec::new() } else { table(&shown) };
     if kernels.is_empty() {
-        return vec!["  no kernels".to_owned()];
+        lines.push("  no kernels".to_owned());
+    } else if !quiet.is_empty() {
+        lines.push(format!(
+            "  {} of {} kernels: unchanged, with no generic access and no stack",
+            quiet.len(),
+            kernels.len()
+        ));
     }
+    lines
+}
+
+/// The name comes last, as a template's can fill many lines.
+fn table(kernels: &[&Kernel]) -> Vec<String> {
     let mut lines = vec![String::new(); kernels.len() + 1];
     for (heading, figure) in COLUMNS.into_iter().filter(|(_, figure)| figure(&kernels[0].after).is_some()) {
         let cells = kernels.iter().map(|kernel| change(&[kernel], figure));

@@ -150,7 +150,7 @@ pub fn of_command(
     toolchain: &Toolchain,
 ) -> Result<Vec<Unit>> {
     let arguments = arguments.iter().filter(|flag| !SPLITTING.iter().any(|start| starts_with(flag, start)));
-    let listing = process::run(Command::new(compiler).arg("-###").args(arguments).current_dir(directory))?;
+    let listing = process::run(Command::new(compiler).args(["-###", "-w"]).args(arguments).current_dir(directory))?;
     let jobs = listing.stderr.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b" \""));
     let jobs: Vec<Vec<OsString>> =
         jobs.filter_map(shlex::bytes::split).map(|job| job.into_iter().map(OsString::from_vec).collect()).collect();
@@ -218,7 +218,7 @@ impl Recipe {
 
     pub fn compile(&self, toolchain: &Toolchain, output: &Path, remarks: Option<&Path>) -> Result<()> {
         let mut clang = Command::new(&self.clang);
-        clang.current_dir(&self.directory).args(&self.arguments).args(["-w", "-S", "-o"]).arg(output);
+        clang.current_dir(&self.directory).args(&self.arguments).args(["-S", "-o"]).arg(output);
         if let Some(remarks) = remarks {
             clang.arg(self.plugin.clang_flag()).env("SPACEFOLD_OPTIONS", toolchain.options(&self.options));
             // A record makes clang track source lines, even without -g.

@@ -15,6 +15,7 @@ fn assert_refused(scratch: &Scratch, arguments: &[&str], expected: &str) {
 fn bad_files() {
     let scratch = Scratch::new();
     scratch.write("host.c", "int main() {}");
+    scratch.write("host.cu", "int main() {}");
     scratch.write("host.ll", "target triple = \"x86_64-pc-linux-gnu\"");
     scratch.write("bare.ll", "define void @f() { ret void }");
     scratch.write("broken.ll", "define void @f( {");
@@ -23,6 +24,7 @@ fn bad_files() {
         ("absent.cu", "absent.cu: cannot open the file"),
         (".", "this is a directory"),
         ("host.c", "host.c: this is not compiled for a GPU"),
+        ("host.cu", "there is no kernel to measure"),
         ("host.ll", "this is host code, for x86_64-pc-linux-gnu"),
         ("bare.ll", "the IR names no target"),
         ("broken.ll", "broken.ll:1:"),

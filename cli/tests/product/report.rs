@@ -96,6 +96,19 @@ fn what_remains_has_a_line_a_cause_and_advice() {
 }
 
 #[test]
+fn many_kernels_with_nothing_to_show_share_a_line() {
+    let scratch = Scratch::new();
+    let empty: String = (0..30).map(|number| format!("__global__ void empty{number}() {{}}\n")).collect();
+    scratch.write("many.cu", format!("#include \"gather.cu\"\n{empty}"));
+    let text = scratch.spacefold(&["report", "many.cu"]).succeeds();
+    assert!(
+        text.contains("gather(int* const*, int)\n  30 of 31 kernels: unchanged") && !text.contains("empty"),
+        "{text}"
+    );
+    assert_eq!(scratch.report(&["many.cu"])["units"][0]["kernels"].as_array().unwrap().len(), 31);
+}
+
+#[test]
 fn limits_fail_on_the_kernels_that_are_over_them() {
     let scratch = Scratch::new();
     let report =
