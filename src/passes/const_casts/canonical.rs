@@ -88,8 +88,10 @@ impl<'a> Canonical<'a> {
         if has_parts(value) {
             return self.known.get(&value).copied();
         }
-        // An undefined weak symbol is null, which is in no object.
-        let global = value.as_global().filter(|global| global.linkage() != Linkage::ExternalWeak);
+        // A function has no bytes to point into, and an undefined weak symbol is null.
+        let global = value
+            .as_global()
+            .filter(|global| global.as_function().is_none() && global.linkage() != Linkage::ExternalWeak);
         let place = global.map(|global| Place { global, offset: 0, inside: true, first_cast: None });
         Some(Known { form: value, place })
     }

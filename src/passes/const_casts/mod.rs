@@ -20,6 +20,7 @@ mod canonical;
 mod compare;
 
 use super::cast_tables;
+use crate::Set;
 use crate::host::{Change, Context};
 use crate::ir::{Function, Inst, Opcode, Value};
 use crate::target::Target;
@@ -44,9 +45,35 @@ pub fn run(context: &Context) {
             context.changed_module();
         }
     }
-    for function in context.module.definitions().filter(|&function| context.may_change(function)) {
-        rewrite_function(context, function, &mut canonical);
+    let candidates = candidates(context, &mut canonical);
+    for function in context.module.definitions() {
+        if candidates.contains(&function) && context.may_change(function) {
+            rewrite_function(context, function, &mut canonical);
+        }
     }
+}
+
+/// The functions that have something to rewrite. Few do, so the search starts from the variables and not the code.
+fn candidates(context: &Context, canonical: &mut Canonical) -> Set<Function> {
+    let variables = context.module.variables().map(Value::from);
+    let mut work: Vec<Value> = variables.chain(context.module.aliases().map(Value::from)).collect();
+    let (mut seen, mut functions) = (Set::default(), Set::default());
+    while let Some(constant) = work.pop() {
+        for at in constant.uses() {
+            match at.inst() {
+                Some(inst) if is_constant_comparison(inst) || canonical.of(constant).is_some() => {
+                    functions.insert(inst.function());
+                }
+                None if at.user.as_global().is_none() && seen.insert(at.user) => work.push(at.user),
+                _ => {}
+            }
+        }
+    }
+    functions
+}
+
+fn is_constant_comparison(inst: Inst) -> bool {
+    inst.opcode() == Opcode::ICmp && inst.operands().all(|operand| operand.is_constant() && operand.space().is_some())
 }
 
 fn rewrite_function(context: &Context, function: Function, canonical: &mut Canonical) {
@@ -60,8 +87,7 @@ fn rewrite_function(context: &Context, function: Function, canonical: &mut Canon
 }
 
 fn fold_comparison(context: &Context, inst: Inst, canonical: &mut Canonical) -> bool {
-    let is_constant_pointer = |operand: Value| operand.is_constant() && operand.space().is_some();
-    if inst.opcode() != Opcode::ICmp || !inst.operands().all(is_constant_pointer) {
+    if !is_constant_comparison(inst) {
         return false;
     }
     let target = Target::of(context, inst.function());
