@@ -53,7 +53,13 @@ impl Writer {
         let mine = self.element("ptr", &board, id);
         self.store_pointer(&mine, &own.name, true);
         self.barrier();
-        let neighbour = value!(self, "xor i32 {id}, 1");
+        // Stock AMDGPU proves that `id ^ 1` is not `id`, and then calls the load unclobbered.
+        let neighbour = if self.nvptx() {
+            value!(self, "xor i32 {id}, 1")
+        } else {
+            let next = value!(self, "add i32 {id}, 1");
+            value!(self, "and i32 {next}, {}", self.threads - 1)
+        };
         let theirs = self.element("ptr", &board, &neighbour);
         let borrowed = own.renamed(self.load_pointer(&theirs, true));
         self.access(&borrowed);
