@@ -79,8 +79,16 @@ struct Parsed<'a> {
 
 pub struct Assembly {
     pub kernels: IndexMap<String, Cost>,
-    /// The generic accesses in each function that a kernel can reach, not counting its callees.
-    pub reached: IndexMap<String, u64>,
+    /// Each function that a kernel can reach.
+    pub reached: IndexMap<String, Reached>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Reached {
+    /// Not counting its callees'.
+    pub generic_accesses: u64,
+    /// Whether a kernel that reaches it has a stack.
+    pub has_stack: bool,
 }
 
 pub fn read(gpu: Gpu, text: &str) -> anyhow::Result<Assembly> {
@@ -90,14 +98,16 @@ pub fn read(gpu: Gpu, text: &str) -> anyhow::Result<Assembly> {
     };
     let graph = mention_graph(&symbols);
     let stacks = deepest_stacks(&graph);
-    let mut reached = IndexMap::new();
+    let mut reached = IndexMap::<_, Reached>::new();
     for (name, cost) in &mut kernels {
         let Some(start) = symbols.get_index_of(name.as_str()) else { anyhow::bail!("the kernel {name} has no code") };
         cost.stack_bytes += stacks[start];
         for node in Dfs::new(&graph, NodeIndex::new(start)).iter(&graph) {
             let (name, symbol) = graph[node];
             cost.generic_accesses += symbol.generic_accesses;
-            reached.insert(name.to_owned(), symbol.generic_accesses);
+            let function = reached.entry(name.to_owned()).or_default();
+            function.generic_accesses = symbol.generic_accesses;
+            function.has_stack |= cost.stack_bytes > 0;
         }
     }
     Ok(Assembly { kernels, reached })

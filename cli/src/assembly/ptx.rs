@@ -130,7 +130,7 @@ mod tests {
         assert_eq!(assembly.kernels.len(), 1);
         let cost = assembly.kernels["kernel"];
         assert_eq!((cost.generic_accesses, cost.stack_bytes), (3, 116));
-        assert_eq!(assembly.reached.get("leaf"), Some(&2));
-        assert_eq!(assembly.reached.get("unreached"), None);
+        assert_eq!(assembly.reached["leaf"].generic_accesses, 2);
+        assert!(!assembly.reached.contains_key("unreached"));
     }
 }

@@ -37,6 +37,13 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
             "Raise the options max-clones, max-growth or max-targets, as in --options max-growth=100, or split the file."
         }
         "TableStays" => "Only index the table and read it, or fill a local array with the addresses in the kernel.",
+        "Escapes" => {
+            "Keep the object's address out of memory and of calls to code in other files, or pass a copy of the field."
+        }
+        "HiddenArgumentKept" => {
+            "Where the kernel does not need it, remove the printf, malloc or assert that reads it, or define the unknown \
+             callee in this file."
+        }
         UNEXPLAINED => {
             "Look for inline assembly, a large copy that the back end expands, or a function that is not optimised or \
              has opted out."

@@ -7,13 +7,10 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::{advice, demangle};
-use crate::assembly::Assembly;
+use crate::assembly::{Assembly, Reached};
 
-/// The pass whose remarks are about generic accesses. The others' are about the stack or hidden arguments.
+/// The pass that says why an access stays generic.
 const ACCESS_PASS: &str = "spacefold-propagate";
-
-/// This pass leaves behind nothing that a report counts.
-const UNCOUNTED_PASS: &str = "spacefold-load-casts";
 
 #[derive(Deserialize)]
 enum Document {
@@ -60,16 +57,16 @@ pub struct Remaining {
 /// The remarks in an optimisation record that still apply to the finished code, each once.
 pub fn remaining(record: &str, code: &Assembly) -> Result<Vec<Remaining>> {
     // NVPTX spells the dots in a private name as "_$_".
-    let reached: BTreeMap<_, _> = code.reached.iter().map(|(name, &count)| (name.replace("_$_", "."), count)).collect();
-    let mut unexplained: BTreeMap<_, _> = reached.iter().filter(|(_, count)| **count > 0).collect();
+    let reached: BTreeMap<_, _> = code.reached.iter().map(|(name, &it)| (name.replace("_$_", "."), it)).collect();
+    let counts = reached.iter().map(|(name, function)| (name, function.generic_accesses));
+    let mut unexplained: BTreeMap<_, _> = counts.filter(|&(_, count)| count > 0).collect();
     let mut remaining = BTreeSet::new();
-    for remark in missed(record)?.into_iter().filter(|remark| remark.pass != UNCOUNTED_PASS) {
-        // Code that no kernel reaches never runs, and the back end resolves some accesses itself.
-        let Some(&generic_accesses) = reached.get(&remark.function) else { continue };
+    for remark in missed(record)? {
+        // Code that no kernel reaches never runs.
+        if !reached.get(&remark.function).is_some_and(|function| still_costs(&remark.pass, function)) {
+            continue;
+        }
         if remark.pass == ACCESS_PASS {
-            if generic_accesses == 0 {
-                continue;
-            }
             unexplained.remove(&remark.function);
         }
         remaining.insert(Remaining {
@@ -86,11 +83,21 @@ pub fn remaining(record: &str, code: &Assembly) -> Result<Vec<Remaining>> {
         cause: advice::UNEXPLAINED.to_owned(),
         message: format!(
             "{count} generic access{}, on which the plugin made no remark",
-            if *count == 1 { "" } else { "es" }
+            if count == 1 { "" } else { "es" }
         ),
         advice: advice::for_cause(advice::UNEXPLAINED),
     }));
     Ok(remaining.into_iter().collect())
+}
+
+/// Whether the finished code has what this pass removes. Later passes and the back end resolve some of it themselves.
+fn still_costs(pass: &str, function: &Reached) -> bool {
+    match pass {
+        ACCESS_PASS => function.generic_accesses > 0,
+        "spacefold-load-casts" => false,
+        _ if ["spacefold-copies", "spacefold-forward"].iter().any(|name| pass.starts_with(name)) => function.has_stack,
+        _ => true,
+    }
 }
 
 /// A message names functions and variables by their symbols.
@@ -132,10 +139,14 @@ mod tests {
             remark("Missed", "MixedSpaces", "_Z1fPi.1", 4),
             remark("Passed", "Moved", "silent", 5),
             remark("Missed", "UnknownCaller", "unreached", 6),
+            remark("Missed", "Escapes", "silent", 8).replace("propagate", "forward"),
             remark("Missed", "Budget", "resolved_later", 7),
         ];
         let reached = [("_Z1fPi_$_1", 2), ("silent", 1), ("resolved_later", 0)];
-        let reached = reached.into_iter().map(|(name, count)| (name.to_owned(), count)).collect();
+        let reached = reached
+            .into_iter()
+            .map(|(name, generic_accesses)| (name.to_owned(), Reached { generic_accesses, has_stack: false }))
+            .collect();
         let listed = remaining(&record.concat(), &Assembly { kernels: Default::default(), reached }).unwrap();
         let summary: Vec<_> = listed
             .iter()
