@@ -61,12 +61,12 @@ pub fn run_for_constants(context: &Context) {
     forward(context, Scope::Constants);
 }
 
-/// A forwarded pointer or index can make more accesses known. Each level of that takes a round.
-const MOST_ROUNDS: usize = 4;
-
 fn forward(context: &Context, scope: Scope) {
-    for round in 0..MOST_ROUNDS {
-        let functions: OrderedSet<_> = context.module.definitions().filter(|&it| context.may_change(it)).collect();
+    // A forwarded pointer or index can make more accesses known, and each level of that takes a round. After the
+    // stock passes a second round finds too little to be worth its time.
+    let most_rounds = if scope == Scope::Everything { 4 } else { 1 };
+    let functions: OrderedSet<_> = context.module.definitions().filter(|&it| context.may_change(it)).collect();
+    for round in 0..most_rounds {
         let objects = known_objects(context, scope, &functions, round == 0);
         let loads = plan_loads(context, scope, &functions, &objects);
         let mut editor = Editor::new(context, &functions);
@@ -104,15 +104,26 @@ fn known_objects(context: &Context, scope: Scope, functions: &OrderedSet<Functio
         AccessAnalysis::new(context, if scope == Scope::Everything { Effort::Thorough } else { Effort::Quick });
     let known = |object: Object| {
         let accesses = analysis.of(object.address);
-        let Some(escape) = accesses.escape else { return Some(Known { object, accesses }) };
-        if let Some(inst) = escape.user.as_inst().filter(|_| report) {
-            context.missed("Escapes", inst, || {
-                format!("{} is not followed: its address {}", label(&object), escape.reason)
-            });
+        if report && context.wants_remarks() {
+            report_limits(context, &object, &accesses);
         }
-        None
+        accesses.escape.is_none().then_some(Known { object, accesses })
     };
     objects.into_iter().filter(|object| object.confined).filter_map(known).collect()
+}
+
+fn report_limits(context: &Context, object: &Object, accesses: &Accesses) {
+    if let Some(escape) = accesses.escape {
+        if let Some(inst) = escape.user.as_inst() {
+            context.missed("Escapes", inst, || {
+                format!("{} is not followed: its address {}", label(object), escape.reason)
+            });
+        }
+    } else if let Some(merged) = accesses.list.iter().find(|access| access.merged) {
+        context.missed("TooManyAccesses", merged.site, || {
+            format!("{} is known only roughly: this call accesses it in too many places", label(object))
+        });
+    }
 }
 
 /// Words for an object in a remark.
