@@ -48,7 +48,7 @@ pub fn internalise(context: &Context, gpu: Gpu) {
 }
 
 fn is_exported_helper(function: Function, gpu: Gpu) -> bool {
-    !function.is_local() && function.is_final() && !gpu.is_kernel(function)
+    !function.is_local() && function.is_final() && !gpu.is_entry_point(function)
 }
 
 /// Copies the exported helpers that take pointers and may well stay out of line.

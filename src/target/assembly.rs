@@ -31,15 +31,17 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 impl Assembly {
     pub fn read(asm: &InlineAsm, gpu: Gpu) -> Self {
         let mut assembly = Self::default();
+        let text = if gpu == Gpu::Nvptx { without_comments(&asm.text) } else { asm.text.clone() };
         // A PTX instruction names memory only in brackets. GCN has no such mark, so only empty text is sure not to.
         let touches_memory = match gpu {
-            Gpu::Nvptx => asm.text.contains('['),
-            Gpu::Amdgpu => !asm.text.trim().is_empty(),
+            Gpu::Nvptx => text.contains('['),
+            Gpu::Amdgpu => !text.trim().is_empty(),
         };
-        words(&asm.text.to_ascii_lowercase()).for_each(|word| assembly.note(word, gpu));
+        // A constraint can name a register too.
+        words(&format!("{text} {}", asm.constraints).to_ascii_lowercase()).for_each(|word| assembly.note(word, gpu));
 
         let is_pure = !touches_memory && !asm.has_side_effects;
-        let (inside, outside) = operand_places(&asm.text);
+        let (inside, outside) = operand_places(&text);
         let operands = asm.constraints.split(',').filter(|rule| !rule.starts_with(['~', '!']) && !rule.is_empty());
         for (number, rule) in operands.enumerate() {
             let is_tied = rule.starts_with(|c: char| c.is_ascii_digit());
@@ -63,7 +65,8 @@ impl Assembly {
                 Some("to" | "global") => {}
                 Some("const") => self.makes.push(Some(Memory::Constant)),
                 Some("shared") => self.makes.push(Some(Memory::Shared)),
-                _ => self.makes.push(None),
+                Some("local" | "param") => self.makes.push(None),
+                _ => self.makes.extend([None, Some(Memory::Constant)]),
             },
             (Gpu::Nvptx, "mapa") => self.makes.push(Some(Memory::Cluster)),
             (Gpu::Amdgpu, name)
@@ -87,12 +90,28 @@ impl Assembly {
     }
 }
 
+/// PTX with a space for each comment. A string can hold what looks like one, so all from the first quote on is kept.
+fn without_comments(mut text: &str) -> String {
+    let mut code = String::new();
+    while let Some(at) = text.find(['/', '"']).filter(|&at| text[at..].starts_with('/')) {
+        code += &text[..at];
+        code.push(' ');
+        let rest = &text[at + 1..];
+        text = match rest.as_bytes().first() {
+            Some(b'/') => rest.find(['\n', '\r']).map_or("", |end| &rest[end..]),
+            Some(b'*') => rest[1..].split_once("*/").map_or("", |parts| parts.1),
+            _ => rest,
+        };
+    }
+    code + text
+}
+
 /// The operand numbers that the text names inside brackets, and those that it names outside.
 fn operand_places(text: &str) -> (Vec<usize>, Vec<usize>) {
     let (mut inside, mut outside, mut in_brackets) = (Vec::new(), Vec::new(), false);
     for (at, c) in text.char_indices() {
         match c {
-            '[' | ']' => in_brackets = c == '[',
+            '[' | ']' | ';' | '\n' => in_brackets = c == '[',
             '$' => {
                 let digits = text[at + 1..].trim_start_matches('{').split(|c: char| !c.is_ascii_digit()).next();
                 let places = if in_brackets { &mut inside } else { &mut outside };
@@ -119,6 +138,12 @@ mod tests {
         assert_eq!(read(Gpu::Nvptx, "st.u64 [$0], $0;", "l", true).inputs, [Input::Kept]);
         assert_eq!(read(Gpu::Nvptx, "ld.u64 $0, [$1];", "=l,0", false).inputs, [Input::Kept]);
         assert_eq!(read(Gpu::Amdgpu, "flat_store_dword $0, v[1:2]", "v", false).inputs, [Input::Kept]);
+    }
+
+    #[test]
+    fn comments_are_not_code() {
+        assert_eq!(without_comments("a // [\nb /*/ [ */ c / d"), "a  \nb   c   d");
+        assert_eq!(without_comments(".pragma \"//\"; call f;"), ".pragma \"//\"; call f;");
     }
 
     #[test]

@@ -30,6 +30,8 @@ pub enum Memory {
 const PTX_KERNEL: u32 = 71;
 const SPIR_KERNEL: u32 = 76;
 const AMDGPU_KERNEL: u32 = 91;
+/// `amdgpu_vs`, `_gs`, `_ps`, `_cs`, `_hs`, `_ls` and `_es`.
+const AMDGPU_SHADERS: [u32; 7] = [87, 88, 89, 90, 93, 95, 96];
 
 impl Gpu {
     /// The generic space has the same number on both.
@@ -63,6 +65,11 @@ impl Gpu {
 
     pub fn space(self, memory: Memory) -> Option<Space> {
         self.spaces().iter().find(|row| row.1 == memory).map(|row| Space(row.0))
+    }
+
+    /// Whether the function is started by a driver, and not called: a kernel or a graphics shader.
+    pub fn is_entry_point(self, function: Function) -> bool {
+        self.is_kernel(function) || AMDGPU_SHADERS.contains(&function.calling_convention())
     }
 
     pub fn is_kernel(self, function: Function) -> bool {

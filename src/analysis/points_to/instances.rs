@@ -53,7 +53,7 @@ impl Solver<'_> {
                 _ if !is_launched => Marks::DATA.into(),
                 _ if flows.copied_parameters.contains(parameter) => (Marks::CONSTANT | Marks::ANONYMOUS).into(),
                 // OpenCL's `__local` arguments are parts of the dynamic shared memory.
-                Shape::Specific(Marks::SHARED) => self.shared(None, None, world).blurred(),
+                Shape::Specific(Marks::SHARED) => self.shared(None, world).blurred(),
                 Shape::Specific(_) => Marks::ANONYMOUS.into(),
                 Shape::Pointer if self.context.options.launch_contract => World::Clean.outside().into(),
                 _ => self.host.into(),

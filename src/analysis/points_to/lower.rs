@@ -1,8 +1,8 @@
 //! Reduces a function's instructions and constants to [`Flows`]. Calls are in `lower_calls`.
 //!
 //! Every way in which bits pass from one value to another is a flow, so an address cannot travel unseen as an integer,
-//! as bytes or inside a vector. Floating-point arithmetic is not followed: its operands leak. Comparisons and GEP
-//! indices pass nothing on, as a pointer may access only the object that it is based on.
+//! as bytes or inside a vector. Floating-point arithmetic is not followed: its operands leak. Comparisons and the
+//! indices of `inbounds` GEPs pass nothing on: such a GEP stays in the object that it is based on.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -184,10 +184,15 @@ impl Lowering<'_> {
                 if self.is_narrow(from) {
                     self.add(Flow::Lose(from));
                 } else {
-                    results.clone().for_each(|to| self.add(Flow::Taint { to: Node(to), from }));
+                    results.clone().for_each(|to| self.taint(Node(to), from));
                 }
             }
         }
+    }
+
+    /// The bits of a narrow pointer are taken for an offset from here on, so a generic address must not hide in them.
+    fn taint(&mut self, to: Node, from: Node) {
+        self.add(if self.is_narrow(to) { Flow::Leak(from) } else { Flow::Taint { to, from } });
     }
 
     /// Whether the node's bits are an offset into a space. It takes a cast, which we see, to make them generic.
@@ -363,10 +368,7 @@ impl Lowering<'_> {
             GetElementPtr if value.operand(0).is_zero() && !value.is_inbounds() => {
                 return self.compute(value, value.operands());
             }
-            GetElementPtr => {
-                let (to, from) = (self.node(value), self.node(value.operand(0)));
-                return self.add(Flow::Step { to, from, gep: value, by: OnceCell::new() });
-            }
+            GetElementPtr => return self.step(value),
             Phi => 0..value.operand_count(),
             Select => 1..3,
             InsertElement | ShuffleVector => 0..2,
@@ -382,6 +384,7 @@ impl Lowering<'_> {
             }
             VAArg | LandingPad | Resume | CatchPad | CleanupPad => {
                 value.operands().for_each(|operand| self.leak(operand));
+                self.compute(value, []);
                 return self.add(Flow::Make(Marks::FOREIGN));
             }
             _ if gives_plain_data(opcode) => {
@@ -394,6 +397,21 @@ impl Lowering<'_> {
         };
         let to = self.nodes(value);
         moved.for_each(|index| self.copy(to.clone(), value.operand(index)));
+    }
+
+    /// A GEP that may leave its object can be made to equal any address, and give it away as an integer.
+    fn step(&mut self, gep: Value) {
+        let (to, from) = (self.node(gep), self.node(gep.operand(0)));
+        self.add(Flow::Step { to, from, gep, by: OnceCell::new() });
+        if gep.is_inbounds() || self.is_narrow(to) {
+            return;
+        }
+        for index in gep.operands().skip(1).filter(|index| index.as_int().is_none()) {
+            if self.shape(index.ty()) == Shape::Word {
+                let from = self.node(index);
+                self.taint(to, from);
+            }
+        }
     }
 
     /// Aligning or swizzling an address leaves it in its space: look through steps that change only low bits.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::contents::{Contents, Place};
 use super::flows::{ANY_SIZE, Span};
+use super::program::is_dynamic;
 use super::solver::{Solver, Task};
 use super::targets::{Marks, ObjectId, Targets};
 use super::{Escape, World};
@@ -105,7 +106,7 @@ impl Solver<'_> {
         };
         let memory = self.program.memory_of(variable);
         if memory == Some(Memory::Shared) {
-            return self.shared(Some(variable).filter(|variable| !variable.is_declaration()), Some(variable), world);
+            return self.shared(Some(variable).filter(|&variable| !is_dynamic(variable)), world);
         }
         let holds_addresses = |initialiser: &Value| initialiser.operand_count() > 0 && variable.is_immutable();
         let Some(initialiser) = variable.definitive_initializer().filter(holds_addresses) else {
@@ -121,19 +122,14 @@ impl Solver<'_> {
     }
 
     /// A shared variable, or with no `key` the dynamic shared memory.
-    pub(super) fn shared(&mut self, key: Option<Variable>, named: Option<Variable>, world: World) -> Targets {
+    pub(super) fn shared(&mut self, key: Option<Variable>, world: World) -> Targets {
         let index = self.objects.shared.get(&(key, world)).copied().unwrap_or_else(|| {
             let index = self.objects.add(key.and_then(Variable::alignment).unwrap_or(self.program.word));
             self.objects.shared.insert((key, world), index);
             index
         });
         // Unknown code can name a shared variable, or call a function that does.
-        let is_lost = |variable: &Variable| key == Some(*variable) || (key.is_none() && variable.is_declaration());
-        let lost = &self.program.lost_variables;
-        if world == World::Open
-            || named.is_some_and(|variable| lost.contains(&variable))
-            || (key.is_none() && lost.iter().any(is_lost))
-        {
+        if world == World::Open || self.program.is_lost(key) {
             self.lose([ObjectId::Mutable(index)]);
         }
         Targets::object(ObjectId::Mutable(index), Offsets::exactly(0), Marks::SHARED)

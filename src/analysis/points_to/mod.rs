@@ -78,16 +78,13 @@ pub fn solve(context: &Context, gpu: Gpu) -> Result<Solution, OutOfFuel> {
     };
     let flows: Vec<_> = program.definitions.iter().map(lower).collect();
 
-    let in_initialiser = |lasting: bool| {
-        let leak = program.initialiser_leaks.iter().find(|leak| (leak.0 == Memory::Constant) == lasting);
-        leak.map(|&(memory, of)| Cause::Initialiser { memory, of })
-    };
+    let in_initialiser = program.initialiser_leak.map(|(memory, of)| Cause::Initialiser { memory, of });
     // Why even the host's pointers may not be global.
-    let mut distrust = (!context.options.launch_contract).then_some(Cause::NoLaunchContract).or(in_initialiser(true));
+    let mut distrust = (!context.options.launch_contract).then_some(Cause::NoLaunchContract).or(in_initialiser);
     loop {
         let host = if distrust.is_some() { World::Leaky } else { World::Clean }.outside();
         let mut solver = Solver::new(context, &program, &flows, host);
-        let roots = solve_roots(&mut solver, distrust.or(in_initialiser(false)))?;
+        let roots = solve_roots(&mut solver, distrust)?;
         match solver.constant_leak {
             Some(leak) if distrust.is_none() => distrust = Some(leak),
             _ => return Ok(Solution::collect(solver, &roots)),

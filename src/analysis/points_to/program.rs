@@ -20,19 +20,27 @@ pub struct Program {
     pub word: u64,
     pub definitions: OrderedMap<Function, Definition>,
     /// Shared variables that can be reached other than by their symbol in an instruction.
-    pub lost_variables: Set<Variable>,
-    /// The first variable whose initialiser holds an address in each space that is not global.
-    pub initialiser_leaks: Vec<(Memory, Value)>,
+    lost_variables: Set<Variable>,
+    /// The dynamic shared memory can be reached in such a way, under any of its names.
+    dynamic_is_lost: bool,
+    /// The first variable whose initialiser holds an address that is not global, and where that leads.
+    pub initialiser_leak: Option<(Memory, Value)>,
+}
+
+/// Whether a shared variable is one of the names of the dynamic shared memory. AMDGPU goes by the size alone.
+pub fn is_dynamic(variable: Variable) -> bool {
+    variable.is_declaration() || variable.module().layout().alloc_size(variable.value_type()) == Some(0)
 }
 
 impl Program {
     pub fn read(context: &Context, gpu: Gpu) -> Self {
         let word = u64::from(context.module.layout().pointer_bits(Gpu::GENERIC) / 8);
-        let (definitions, lost_variables, initialiser_leaks) = Default::default();
-        let mut program = Self { gpu, word, definitions, lost_variables, initialiser_leaks };
+        let (definitions, lost_variables, dynamic_is_lost, initialiser_leak) = Default::default();
+        let mut program = Self { gpu, word, definitions, lost_variables, dynamic_is_lost, initialiser_leak };
         let shared = context.module.variables().filter(|variable| program.memory_of(*variable) == Some(Memory::Shared));
-        let shared: Map<String, Variable> = shared.map(|variable| (variable.name(), variable)).collect();
-        program.lost_variables.extend(shared.values().filter(|variable| variable.has_metadata("absolute_symbol")));
+        let shared: Vec<Variable> = shared.collect();
+        program.lost_variables.extend(shared.iter().filter(|variable| variable.has_metadata("absolute_symbol")));
+        let by_name: Map<String, Variable> = shared.iter().map(|&variable| (variable.name(), variable)).collect();
 
         for function in context.module.definitions() {
             let may_change =
@@ -43,7 +51,9 @@ impl Program {
             for call in function.calls() {
                 can_copy &= !call.cannot_be_duplicated();
                 let text = call.inline_asm().map(|asm| asm.text).unwrap_or_default();
-                program.lost_variables.extend(assembly::words(&text).filter_map(|word| shared.get(word)));
+                program.lost_variables.extend(assembly::words(&text).filter_map(|word| by_name.get(word)));
+                // That size is the address of the dynamic shared memory.
+                program.dynamic_is_lost |= call.intrinsic() == Some("llvm.amdgcn.groupstaticsize");
             }
             let is_plain = !gpu.is_kernel(function) && !function.value_type().is_variadic();
             let specialisable = may_change && function.is_final() && is_plain && can_copy;
@@ -65,7 +75,14 @@ impl Program {
             };
         }
         program.read_initialisers(context);
+        program.dynamic_is_lost |=
+            shared.iter().any(|variable| is_dynamic(*variable) && program.lost_variables.contains(variable));
         program
+    }
+
+    /// Whether anonymous pointers may reach a shared variable, or with `None` the dynamic shared memory.
+    pub fn is_lost(&self, shared: Option<Variable>) -> bool {
+        shared.map_or(self.dynamic_is_lost, |variable| self.lost_variables.contains(&variable))
     }
 
     pub fn can_specialise(&self, function: Function) -> bool {
@@ -93,8 +110,8 @@ impl Program {
                     memory.filter(|&memory| !Marks::global_on(self.gpu).contains(Marks::of(Some(memory))))
                 {
                     self.lost_variables.extend(constant.as_variable());
-                    if owner.as_variable().is_some() && self.initialiser_leaks.iter().all(|leak| leak.0 != memory) {
-                        self.initialiser_leaks.push((memory, owner));
+                    if owner.as_variable().is_some() {
+                        self.initialiser_leak.get_or_insert((memory, owner));
                     }
                 }
                 if constant.as_global().is_none() {

@@ -5,7 +5,8 @@ use super::split_loads;
 use super::versions::Versions;
 use crate::analysis::points_to::{Called, Marks, Solution};
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Function, Opcode, Space, Value};
+use crate::ir::{Argument, Function, Inst, Opcode, Space, Value};
+use crate::rewrite::implicit_inputs::{FOR_CASTS, withdraw};
 use crate::rewrite::narrow::{Facts, narrow_function};
 use crate::rewrite::specialise::{can_change_signature, can_retype, private_copy, retype_parameters};
 use crate::target::{Gpu, Memory, Target};
@@ -61,16 +62,26 @@ pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Version
         }
     }
     // Callees come first, so the casts that their narrowed parameters leave in a caller are folded in their turn.
+    let mut widening = Vec::new();
     for body in bodies.iter().filter(|body| solution.instances[body.instances[0]].may_change) {
         let may_retype = body.instances.iter().all(|&id| !solution.instances[id].is_root)
             && body.function.arguments().any(|parameter| parameter.space() == Some(Gpu::GENERIC));
-        if may_retype || unfinished.contains(&solution.instances[body.instances[0]].function) {
-            narrow(context, gpu, solution, body);
+        if !may_retype && !unfinished.contains(&solution.instances[body.instances[0]].function) {
+            continue;
         }
-        if may_retype {
-            narrow_parameters(context, gpu, body.function);
-        }
+        let had_casts = needs_apertures(gpu, body.function);
+        let facts = narrow(context, gpu, solution, body);
+        let function = if may_retype { narrow_parameters(context, gpu, body.function, &facts) } else { body.function };
+        widening.extend((!had_casts && needs_apertures(gpu, function)).then_some(function));
     }
+    withdraw(context, widening, FOR_CASTS);
+}
+
+/// Whether an AMDGPU function has an instruction that makes a shared or stack address generic.
+fn needs_apertures(gpu: Gpu, function: Function) -> bool {
+    let source = |cast: Inst| gpu.memory(cast.operand(0).space()?);
+    let mut casts = function.instructions().filter(|inst| inst.opcode() == Opcode::AddrSpaceCast);
+    gpu == Gpu::Amdgpu && casts.any(|cast| matches!(source(cast), Some(Memory::Shared | Memory::Local)))
 }
 
 fn copy(context: &Context, original: Function) -> (Function, Map<Value, Value>) {
@@ -83,7 +94,7 @@ fn copy(context: &Context, original: Function) -> (Function, Map<Value, Value>) 
     (copy, values(original).zip(values(copy)).collect())
 }
 
-fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) {
+fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) -> Facts {
     let instances = || body.instances.iter().map(|&id| &solution.instances[id]);
     let mut pointers: Vec<(Value, Marks)> = solution.instances[body.instances[0]].pointers().collect();
     for instance in instances().skip(1) {
@@ -108,22 +119,24 @@ fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) {
             );
         }
     }
+    facts
 }
 
-/// Moves casts into the callers: a parameter that is only ever cast to one space is passed in that space.
-fn narrow_parameters(context: &Context, gpu: Gpu, function: Function) {
+/// Moves casts into the callers: a parameter that is only ever cast to the space that it is in is passed in that space.
+/// A cast alone proves nothing, as it need not run. Returns the function that now has the body.
+fn narrow_parameters(context: &Context, gpu: Gpu, function: Function, facts: &Facts) -> Function {
     let target = Target::of(context, function);
     let sole_space = |parameter: Argument| -> Option<Space> {
         let mut spaces =
             parameter.uses().into_iter().map(|at| at.user.is(Opcode::AddrSpaceCast).then(|| at.user.space()).flatten());
-        let space = spaces.next()??;
+        let space = spaces.next()?.filter(|space| facts.get(&parameter.value()) == Some(space))?;
         let is_plain = parameter.space() == Some(Gpu::GENERIC) && can_retype(parameter) && gpu.memory(space).is_some();
         (is_plain && target.can_cast(Gpu::GENERIC, space) && spaces.all(|other| other == Some(space))).then_some(space)
     };
     let spaces: Vec<_> =
         function.arguments().filter_map(|parameter| Some((parameter.index(), sole_space(parameter)?))).collect();
     if spaces.is_empty() || !can_change_signature(function) || !context.permits("NarrowedParameters", function) {
-        return;
+        return function;
     }
     let casts: Vec<_> = spaces.iter().map(|&(index, _)| (index, function.argument(index).uses())).collect();
     let function = retype_parameters(context, function, &spaces);
@@ -136,4 +149,5 @@ fn narrow_parameters(context: &Context, gpu: Gpu, function: Function) {
     context.applied("NarrowedParameters", function, || {
         format!("{} pointer parameters are passed in their own space", spaces.len())
     });
+    function
 }

@@ -1,0 +1,70 @@
+; RUN: %opt %amdgpu -passes='spacefold-propagate' -S %s | FileCheck %s --check-prefix=ESCAPES --implicit-check-not='i32 7, ptr addrspace'
+; RUN: sed -e '/; escape$/d' -e 's/^; twin://' %s | %opt %amdgpu -passes='spacefold-propagate' -S | FileCheck %s --check-prefix=TWIN --implicit-check-not='i32 7, ptr %'
+; Each store of 7 must stay generic. In the twin, which lacks the marked lines, each must be narrowed.
+; ESCAPES: store i32 7, ptr %
+; TWIN: store i32 7, ptr addrspace
+;
+; The ways out that only AMDGPU has.
+
+@tile = internal addrspace(3) global i32 poison
+
+define amdgpu_kernel void @opencl_local_argument(ptr %table, ptr %out, ptr addrspace(3) %local) {
+  %flat = addrspacecast ptr addrspace(3) %local to ptr
+  store ptr %flat, ptr %out ; escape
+; twin: store ptr addrspace(1) null, ptr %out
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @assembly_stores_it(ptr %table, ptr %out) {
+  call void asm "flat_store_dwordx2 $0, $1", "v,v"(ptr %out, ptr addrspacecast (ptr addrspace(3) @tile to ptr)) ; escape
+; twin: call void asm "", "v,v"(ptr %out, ptr addrspacecast (ptr addrspace(3) @tile to ptr))
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @brackets_are_not_addresses(ptr %table) {
+  call void asm "flat_store_dwordx2 v[0:1], [$0]", "v"(ptr addrspacecast (ptr addrspace(3) @tile to ptr)) ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @assembly_reads_an_aperture() {
+  %p = call ptr asm "s_mov_b64 $0, src_shared_base", "=s"() ; escape
+; twin: %p = call ptr asm "s_mov_b64 $0, 4096", "=s"()
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @constraint_names_an_aperture() {
+  %p = call ptr asm "", "={src_shared_base}"() ; escape
+; twin: %p = call ptr asm "", "={s[4:5]}"()
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @assembly_calls(ptr %table) {
+  call void asm sideeffect "s_swappc_b64 s[30:31], s[4:5]", ""() ; escape
+; twin: call void asm sideeffect "s_nop 0", ""()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @through_another_lane(ptr %table, ptr %out) {
+  %first = call ptr @llvm.amdgcn.readfirstlane.p0(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
+  store ptr %first, ptr %out ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @zero_is_a_shared_address(ptr %table) {
+  store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr addrspace(3) null ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}

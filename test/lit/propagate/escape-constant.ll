@@ -1,0 +1,50 @@
+; RUN: %opt %nvptx -passes=spacefold-propagate -S %s | FileCheck %s --check-prefix=CLEAN
+; RUN: sed 's/^; stored://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; returned://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; passed://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; assembly://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; spaced://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; initialiser://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; A constant address outlives its launch, so one that gets out anywhere in the module may be in any kernel's memory.
+
+@table = addrspace(4) externally_initialized global ptr null
+@limit = addrspace(4) global i32 0
+; initialiser: @holder = addrspace(1) global { i32, ptr } { i32 0, ptr addrspacecast (ptr addrspace(4) @limit to ptr) }
+
+; CLEAN-LABEL: @reader(
+; CLEAN: store i32 1, ptr addrspace(1)
+; CLEAN: store i32 2, ptr addrspace(1)
+; CLEAN: store i32 3, ptr addrspace(1)
+; CHECK-LABEL: @reader(
+; CHECK: store i32 1, ptr %
+; CHECK: store i32 2, ptr %
+; CHECK: store i32 3, ptr %
+define ptx_kernel void @reader(ptr %global, ptr byval(ptr) align 8 %parameter) {
+  %from.global = load ptr, ptr %global
+  store i32 1, ptr %from.global
+  %from.constant = load ptr, ptr addrspace(4) @table
+  store i32 2, ptr %from.constant
+  %from.parameter = load ptr, ptr %parameter
+  store i32 3, ptr %from.parameter
+  ret void
+}
+
+declare void @unknown(ptr)
+
+define ptx_kernel void @writer(ptr %out) {
+; stored: store ptr addrspacecast (ptr addrspace(4) @limit to ptr), ptr %out
+; passed: call void @unknown(ptr addrspacecast (ptr addrspace(4) @limit to ptr))
+; assembly: call void asm sideeffect "{ .reg .u64 t; cvta.const.u64 t, limit; st.u64 [$0], t; }", "l"(ptr %out)
+; spaced: call void asm sideeffect "{ .reg .u64 t; cvta .const.u64 t, limit; st.u64 [$0], t; }", "l"(ptr %out)
+
+  ; These die with their launch, and concern no other kernel.
+  %s = alloca i32
+  store ptr %s, ptr %out
+  call void asm sideeffect "{ .reg .u64 t; cvta.local.u64 t, 0; cvta.shared.u64 t, 0; cvta.param.u64 t, 0; }", ""()
+  ret void
+}
+
+define ptr @exported() {
+; returned: ret ptr addrspacecast (ptr addrspace(4) @limit to ptr)
+  ret ptr null
+}

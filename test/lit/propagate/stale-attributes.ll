@@ -1,0 +1,30 @@
+; RUN: %opt -mtriple=amdgcn-amd-amdhsa -mcpu=gfx803 -passes=spacefold-propagate -S %s | FileCheck %s
+; A cast to the generic space needs the queue before gfx9. One that is new to a function withdraws its promises.
+
+@tile = internal addrspace(3) global [8 x i32] poison
+
+; CHECK: define internal ptr @advance({{.*}}) #[[WITHDRAWN:[0-9]+]]
+; CHECK: addrspacecast ptr addrspace(3) %{{.*}} to ptr
+define internal ptr @advance(ptr %p) #0 {
+  store i32 1, ptr %p
+  %next = getelementptr i8, ptr %p, i64 4
+  store i32 2, ptr %next
+  ret ptr %next
+}
+
+; CHECK: define internal void @set({{.*}}) #[[KEPT:[0-9]+]]
+; CHECK-NEXT: store i32 3, ptr addrspace(3)
+define internal void @set(ptr %p) #0 {
+  store i32 3, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @k() {
+  %next = call ptr @advance(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
+  call void @set(ptr %next)
+  ret void
+}
+
+; CHECK-DAG: attributes #[[WITHDRAWN]] = { noinline "target-cpu"="gfx803" }
+; CHECK-DAG: attributes #[[KEPT]] = { noinline "amdgpu-no-implicitarg-ptr" "amdgpu-no-queue-ptr"
+attributes #0 = { noinline "amdgpu-no-implicitarg-ptr" "amdgpu-no-queue-ptr" }
