@@ -40,6 +40,8 @@ fn evident_space(address: Value, target: &Target, known: &mut Map<Value, Option<
                 web.push(pointer);
                 match Derivation::of(pointer, target) {
                     Derivation::Root => Some(root_space(pointer, target)?),
+                    // LLVM 22's NVPTX back end crashes when it infers through a mask of a kernel argument.
+                    Derivation::Mask => return None,
                     Derivation::Cast(source) => {
                         work.push(source);
                         None
