@@ -128,9 +128,7 @@ impl<'a> LocalSpaces<'a> {
 
     /// What the target assumes of a root. That a pointer from outside is global rests on the launch contract.
     fn assumed(&self, root: Value) -> State {
-        // A `swifterror` slot cannot be cast.
-        let space =
-            self.target.analyses.assumed_space(root).filter(|&space| space != self.flat && !root.is_swift_error());
+        let space = self.target.analyses.assumed_space(root).filter(|&space| space != self.flat);
         let holds = |space| {
             self.target.memory(space) != Some(Memory::Global) || (self.launch_contract && self.is_from_outside(root))
         };

@@ -73,8 +73,9 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    /// A `swifterror` slot cannot be cast, so it is left out.
     fn is_generic(&self, at: Use) -> bool {
-        at.get().space() == Some(self.flat)
+        at.get().space() == Some(self.flat) && !at.get().is_swift_error()
     }
 
     fn space_at(&mut self, at: Use) -> Option<Space> {
