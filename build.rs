@@ -15,7 +15,7 @@ const LLVM_MAJOR: u32 = if cfg!(feature = "llvm19") {
 } else {
     22
 };
-const SHIM: [&str; 4] = ["analyses", "diagnostics", "ir", "passes"];
+const SHIM: [&str; 5] = ["analyses", "diagnostics", "ir", "passes", "walk"];
 
 fn main() {
     println!("cargo::rerun-if-changed=plugin");
@@ -42,6 +42,9 @@ fn build() -> Result<()> {
 
     let mut shim = cc::Build::new();
     shim.cpp(true).debug(false).flag("-isystem").flag(&headers);
+    if env::var("PROFILE")? == "release" {
+        shim.define("NDEBUG", None);
+    }
     // The flags carry LLVM's ABI choices: RTTI, exceptions and the C++ library.
     let flags = llvm_config("--cxxflags")?;
     for flag in flags.split_whitespace() {

@@ -96,8 +96,7 @@ bool sf_assume_holds_at(Analyses A, Instruction *Assume, Instruction *At) {
 }
 
 void sf_move_debug_uses(Analyses A, Instruction *From, Value *To) {
-  if (From->isUsedByMetadata())
-    replaceAllDbgUsesWith(*From, *To, *From, get<DominatorTreeAnalysis>(A));
+  replaceAllDbgUsesWith(*From, *To, *From, get<DominatorTreeAnalysis>(A));
 }
 
 Bits sf_known_bits(Analyses A, Value *V) {

@@ -29,7 +29,6 @@ extern "C" {
 unsigned sf_use_index(Use *U) { return U->getOperandNo(); }
 unsigned sf_argument_index(Argument *A) { return A->getArgNo(); }
 void sf_take_name(Value *To, Value *From) { To->takeName(From); }
-bool sf_is_user(Value *V) { return isa<User>(V); }
 bool sf_is_swift_error(Value *V) { return V->isSwiftError(); }
 
 // Types
@@ -80,6 +79,7 @@ bool sf_comes_before(Instruction *A, Instruction *B) { return A->comesBefore(B);
 bool sf_is_trivially_dead(Instruction *I) { return isInstructionTriviallyDead(I); }
 bool sf_may_read_memory(Instruction *I) { return I->mayReadFromMemory(); }
 bool sf_may_write_memory(Instruction *I) { return I->mayWriteToMemory(); }
+bool sf_has_debug_uses(Instruction *I) { return I->isUsedByMetadata(); }
 bool sf_is_volatile(Instruction *I) { return I->isVolatile(); }
 bool sf_is_atomic(Instruction *I) { return I->isAtomic(); }
 void sf_mutate_type(Instruction *I, Type *Ty) { I->mutateType(Ty); }
@@ -94,8 +94,9 @@ Instruction *sf_first_insertion_point(BasicBlock *Block) {
   return At == Block->end() ? nullptr : &*At;
 }
 void sf_detach_instruction(Instruction *I) {
-  salvageDebugInfo(*I);
-  if (!I->getType()->isVoidTy() && !I->getType()->isTokenTy())
+  if (I->isUsedByMetadata())
+    salvageDebugInfo(*I);
+  if ((!I->use_empty() || I->isUsedByMetadata()) && !I->getType()->isTokenTy())
     I->replaceAllUsesWith(PoisonValue::get(I->getType()));
   I->dropAllReferences();
   I->removeFromParent();

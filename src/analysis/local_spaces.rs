@@ -39,7 +39,7 @@ pub struct LocalSpaces<'a> {
 }
 
 impl<'a> LocalSpaces<'a> {
-    /// Solves for `code`, the function's reachable instructions in reverse post-order.
+    /// Solves for `code`, which has the function's reachable generic pointers and `llvm.assume`s in reverse post-order.
     pub fn solve(
         target: &'a Target,
         flat: Space,
@@ -49,6 +49,7 @@ impl<'a> LocalSpaces<'a> {
     ) -> Self {
         let (states, assumptions, assumed_uses) = Default::default();
         let mut spaces = Self { target, flat, launch_contract, states, assumptions, assumed_uses };
+        spaces.states.reserve(code.len());
         code.iter().for_each(|&inst| spaces.note_assumption(inst));
 
         // Only a phi can use a pointer that comes later, so all others are settled in one sweep until a phi changes.

@@ -21,11 +21,6 @@ pub struct KnownBits {
     pub one: u64,
 }
 
-/// LLVM spells "no address space" as all ones.
-fn known(space: Space) -> Option<Space> {
-    (space.0 != u32::MAX).then_some(space)
-}
-
 fn fits_word(value: Value) -> bool {
     value.ty().scalar().int_bits().is_some_and(|bits| bits <= 64)
 }
@@ -36,7 +31,7 @@ impl Analyses {
     }
 
     pub fn flat_space(self) -> Option<Space> {
-        known(ffi::sf_flat_space(self))
+        ffi::sf_flat_space(self).known()
     }
 
     pub fn is_valid_cast(self, from: Space, to: Space) -> bool {
@@ -55,13 +50,13 @@ impl Analyses {
     pub fn assumed_space(self, pointer: Value) -> Option<Space> {
         pointer.space()?;
         // SAFETY: a pointer.
-        known(unsafe { ffi::sf_assumed_space(self, pointer) })
+        unsafe { ffi::sf_assumed_space(self, pointer) }.known()
     }
 
     /// The pointer whose space a true `condition` proves, and that space.
     pub fn predicated_space(self, condition: Value) -> Option<(Value, Space)> {
         let mut space = Space(u32::MAX);
-        Some((ffi::sf_predicated_space(self, condition, &mut space)?, known(space)?))
+        Some((ffi::sf_predicated_space(self, condition, &mut space)?, space.known()?))
     }
 
     /// The operands of a target's intrinsic that [`Self::rewrite_intrinsic`] may move to another space.

@@ -8,8 +8,7 @@ use super::{Inst, Module, Opcode, Space, Type, TypeKind, Value, ffi};
 impl Value {
     /// Whether this is a constant of any kind. Globals are.
     pub fn is_constant(self) -> bool {
-        // SAFETY: live handle.
-        unsafe { LLVMIsConstant(self.raw()) != 0 }
+        ffi::sf_is_constant(self)
     }
 
     pub fn is_constant_expression(self) -> bool {

@@ -1,4 +1,4 @@
-//! Declarations of `plugin/ir.cpp`. A function is `safe` where any live handles of these types will do.
+//! Declarations of `plugin/ir.cpp` and `plugin/walk.cpp`. A function is `safe` where any live handles of these types will do.
 
 use std::marker::PhantomData;
 
@@ -44,10 +44,25 @@ pub struct RawEffects {
 }
 
 unsafe extern "C" {
+    pub safe fn sf_opcode(value: Value) -> u32;
+    pub safe fn sf_is_instruction(value: Value) -> bool;
+    pub safe fn sf_is_call(value: Value) -> bool;
+    pub safe fn sf_is_constant(value: Value) -> bool;
+    pub safe fn sf_type(value: Value) -> Type;
+    pub safe fn sf_space(value: Value) -> Space;
+    pub safe fn sf_type_space(ty: Type) -> Space;
+    pub safe fn sf_operand_count(value: Value) -> u32;
+    pub safe fn sf_operand(value: Value, index: usize) -> Option<Value>;
+    pub safe fn sf_block_count(function: Function) -> usize;
+    pub safe fn sf_terminator(block: Block) -> Option<Inst>;
+    pub safe fn sf_successor_count(block: Block) -> u32;
+    pub fn sf_successor(block: Block, index: u32) -> Block;
+    pub safe fn sf_parent(inst: Inst) -> Option<Block>;
+    pub safe fn sf_next(inst: Inst) -> Option<Inst>;
+
     pub fn sf_use_index(of: LLVMUseRef) -> u32;
     pub safe fn sf_argument_index(argument: Argument) -> u32;
     pub safe fn sf_take_name(to: Value, from: Value);
-    pub safe fn sf_is_user(value: Value) -> bool;
     pub safe fn sf_is_swift_error(value: Value) -> bool;
 
     pub safe fn sf_is_scalable(ty: Type) -> bool;
@@ -69,6 +84,7 @@ unsafe extern "C" {
     pub fn sf_is_trivially_dead(inst: Inst) -> bool;
     pub safe fn sf_may_read_memory(inst: Inst) -> bool;
     pub safe fn sf_may_write_memory(inst: Inst) -> bool;
+    pub safe fn sf_has_debug_uses(inst: Inst) -> bool;
     pub safe fn sf_is_volatile(inst: Inst) -> bool;
     pub safe fn sf_is_atomic(inst: Inst) -> bool;
     pub safe fn sf_mutate_type(inst: Inst, ty: Type);

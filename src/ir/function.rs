@@ -38,7 +38,8 @@ impl Function {
 
     /// The intrinsic's name without its type suffixes.
     pub fn intrinsic(self) -> Option<&'static str> {
-        str::from_utf8(ffi::sf_intrinsic_name(self).bytes()).ok().filter(|name| !name.is_empty())
+        // SAFETY: the names in LLVM's table of intrinsics are ASCII.
+        Some(unsafe { str::from_utf8_unchecked(ffi::sf_intrinsic_name(self).bytes()) }).filter(|name| !name.is_empty())
     }
 
     pub fn attributes(self, slot: Slot) -> Attributes {
@@ -83,8 +84,14 @@ impl Function {
 
     /// The blocks that can run, in reverse post-order: each comes after those that dominate it.
     pub fn reachable_blocks(self) -> Vec<Block> {
-        let mut order = Vec::new();
-        let mut seen: Set<Block> = self.blocks().take(1).collect();
+        self.reachable().0
+    }
+
+    /// [`Self::reachable_blocks`], and the same blocks as a set.
+    pub fn reachable(self) -> (Vec<Block>, Set<Block>) {
+        let mut order = Vec::with_capacity(ffi::sf_block_count(self));
+        let mut seen = Set::with_capacity_and_hasher(order.capacity(), Default::default());
+        seen.extend(self.blocks().take(1));
         let mut path: Vec<_> = self.blocks().take(1).map(|entry| (entry, entry.successors())).collect();
         while let Some((block, successors)) = path.last_mut() {
             match successors.next_back() {
@@ -97,7 +104,7 @@ impl Function {
             }
         }
         order.reverse();
-        order
+        (order, seen)
     }
 
     /// All instructions, in the order of the text. The current one may be erased during the walk.
@@ -183,8 +190,7 @@ impl Block {
     }
 
     pub fn terminator(self) -> Inst {
-        // SAFETY: live handle of a block.
-        Inst(Value::of(unsafe { LLVMGetBasicBlockTerminator(self.raw()) }))
+        ffi::sf_terminator(self).expect("a block ends in a terminator")
     }
 
     /// The first instruction after the phis and any exception pad. A `catchswitch` block has none.
@@ -193,11 +199,8 @@ impl Block {
     }
 
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Self> + use<> {
-        let terminator = self.terminator();
-        // SAFETY: a terminator.
-        let count = unsafe { LLVMGetNumSuccessors(terminator.raw()) };
-        // SAFETY: a terminator with that successor.
-        (0..count).filter_map(move |index| Self::new(unsafe { LLVMGetSuccessor(terminator.raw(), index) }))
+        // SAFETY: a block with that successor, whose terminator no caller replaces during the walk.
+        (0..ffi::sf_successor_count(self)).map(move |index| unsafe { ffi::sf_successor(self, index) })
     }
 
     /// One block for each edge that leads here.

@@ -26,8 +26,7 @@ impl fmt::Display for Location {
 
 impl Inst {
     pub fn opcode(self) -> Opcode {
-        // SAFETY: live handle of an instruction.
-        unsafe { LLVMGetInstructionOpcode(self.raw()) }.into()
+        self.operator().expect("an instruction has an opcode")
     }
 
     #[track_caller]
@@ -36,8 +35,7 @@ impl Inst {
     }
 
     fn parent(self) -> Option<Block> {
-        // SAFETY: live handle of an instruction.
-        Block::new(unsafe { LLVMGetInstructionParent(self.raw()) })
+        ffi::sf_parent(self)
     }
 
     pub fn is_erased(self) -> bool {
@@ -53,9 +51,9 @@ impl Inst {
     }
 
     pub fn next(self) -> Option<Self> {
-        assert!(!self.is_erased());
-        // SAFETY: an instruction in a block.
-        Value::new(unsafe { LLVMGetNextInstruction(self.raw()) }).map(Self)
+        let next = ffi::sf_next(self);
+        assert!(next.is_some() || !self.is_erased());
+        next
     }
 
     pub fn previous(self) -> Option<Self> {
@@ -102,6 +100,11 @@ impl Inst {
     /// Whether this is a volatile access, memory intrinsics included.
     pub fn is_volatile(self) -> bool {
         ffi::sf_is_volatile(self)
+    }
+
+    /// Whether debug information describes a variable by this value.
+    pub fn has_debug_uses(self) -> bool {
+        ffi::sf_has_debug_uses(self)
     }
 
     pub fn is_atomic(self) -> bool {

@@ -11,6 +11,13 @@ use inkwell::llvm_sys::{LLVMType, LLVMTypeKind};
 #[repr(transparent)]
 pub struct Space(pub u32);
 
+impl Space {
+    /// LLVM and the shim spell "no address space" as all ones.
+    pub(crate) fn known(self) -> Option<Self> {
+        (self.0 != u32::MAX).then_some(self)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 #[repr(transparent)]
 pub struct Type(NonNull<LLVMType>);
@@ -92,11 +99,7 @@ impl Type {
 
     /// The address space of a pointer or vector of pointers.
     pub fn space(self) -> Option<Space> {
-        match self.kind() {
-            TypeKind::Pointer(space) => Some(space),
-            TypeKind::Vector { element, .. } => element.space(),
-            _ => None,
-        }
+        super::ffi::sf_type_space(self).known()
     }
 
     pub fn is_vector(self) -> bool {

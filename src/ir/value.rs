@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMValueRef;
-use inkwell::llvm_sys::{LLVMValue, LLVMValueKind as Kind};
+use inkwell::llvm_sys::{LLVMOpcode, LLVMValue, LLVMValueKind as Kind};
 
 use super::{Alias, Argument, Call, Function, Global, Inst, Opcode, Space, Type, Variable, ffi};
 
@@ -58,13 +58,12 @@ impl Value {
     }
 
     pub fn ty(self) -> Type {
-        // SAFETY: live handle.
-        Type::of(unsafe { LLVMTypeOf(self.raw()) })
+        ffi::sf_type(self)
     }
 
     /// The address space of a pointer or vector of pointers.
     pub fn space(self) -> Option<Space> {
-        self.ty().space()
+        ffi::sf_space(self).known()
     }
 
     /// The name, with any bytes that are not UTF-8 replaced.
@@ -91,13 +90,12 @@ impl Value {
     }
 
     pub fn as_inst(self) -> Option<Inst> {
-        (self.kind() == Kind::LLVMInstructionValueKind).then_some(Inst(self))
+        ffi::sf_is_instruction(self).then_some(Inst(self))
     }
 
     /// This value as a `call`, `invoke` or `callbr`.
     pub fn as_call(self) -> Option<Call> {
-        let inst = self.as_inst()?;
-        matches!(inst.opcode(), Opcode::Call | Opcode::Invoke | Opcode::CallBr).then_some(Call(inst))
+        ffi::sf_is_call(self).then_some(Call(Inst(self)))
     }
 
     pub fn as_argument(self) -> Option<Argument> {
@@ -127,12 +125,9 @@ impl Value {
 
     /// The opcode of an instruction or constant expression.
     pub fn operator(self) -> Option<Opcode> {
-        match self.kind() {
-            Kind::LLVMInstructionValueKind => Some(Inst(self).opcode()),
-            // SAFETY: live handle of a constant expression.
-            Kind::LLVMConstantExprValueKind => Some(unsafe { LLVMGetConstOpcode(self.raw()) }.into()),
-            _ => None,
-        }
+        let opcode = ffi::sf_opcode(self);
+        // SAFETY: the shim returns zero or an `LLVMOpcode` of the LLVM that llvm-sys describes.
+        (opcode != 0).then(|| unsafe { std::mem::transmute::<u32, LLVMOpcode>(opcode) }.into())
     }
 
     /// Whether this is an instruction or constant expression with that opcode.
@@ -158,14 +153,11 @@ impl Value {
 
     /// The number of operands. A global's initialiser or aliasee counts as one.
     pub fn operand_count(self) -> usize {
-        // SAFETY: live handle of a user.
-        if ffi::sf_is_user(self) { unsafe { LLVMGetNumOperands(self.raw()) as usize } } else { 0 }
+        ffi::sf_operand_count(self) as usize
     }
 
     pub fn operand(self, index: usize) -> Self {
-        assert!(index < self.operand_count(), "no operand {index}");
-        // SAFETY: live handle of a user with that operand.
-        Self::of(unsafe { LLVMGetOperand(self.raw(), index as u32) })
+        ffi::sf_operand(self, index).expect("no such operand")
     }
 
     pub fn operands(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {

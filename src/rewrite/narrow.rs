@@ -7,9 +7,9 @@ use crate::analysis::derivation::Derivation;
 use crate::analysis::exactness::{Exactness, may_be_null};
 use crate::analysis::local_spaces::LocalSpaces;
 use crate::host::{Change, Context};
-use crate::ir::{Block, Builder, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
+use crate::ir::{Builder, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
 use crate::target::{Operation, Target, Unsupported};
-use crate::{Map, Set};
+use crate::Map;
 
 /// What is known from outside the function: generic pointers that are in one space, or null, wherever they are used.
 pub type Facts = Map<Value, Space>;
@@ -41,16 +41,24 @@ enum Move {
 pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> Vec<Left> {
     let target = Target::of(context, function);
     let Some(flat) = target.flat else { return Vec::new() };
-    let blocks = function.reachable_blocks();
-    let code: Vec<Inst> = blocks.iter().flat_map(|block| block.instructions()).collect();
-    let reachable: Set<Block> = blocks.into_iter().collect();
+    let (blocks, reachable) = function.reachable();
+    let mut code: Vec<Inst> = Vec::new();
+    blocks.iter().for_each(|block| code.extend(block.instructions().filter(|&inst| is_concerned(inst, flat))));
+    if code.is_empty() {
+        return Vec::new();
+    }
 
     let spaces = LocalSpaces::solve(&target, flat, &code, &reachable, context.options.launch_contract);
-    let mut planner = Planner { target: &target, flat, spaces, facts, moves: Vec::new(), left: Vec::new() };
+    let mut planner = Planner { target: &target, flat, spaces, facts, moves: Vec::with_capacity(code.len()), left: Vec::new() };
     code.iter().for_each(|&inst| planner.visit(inst));
     let Planner { spaces, mut moves, left, .. } = planner;
 
+    if moves.is_empty() {
+        return left;
+    }
+
     let mut web = Web::new(&target, &reachable);
+    web.reserve(moves.len());
     spaces.into_assumed_uses().into_keys().for_each(|at| web.cut(at));
     moves.retain(|planned| is_exact_enough(planned, &mut web, &target));
     let mut changed = false;
@@ -61,6 +69,21 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> 
         context.changed(function, Change::Instructions);
     }
     left
+}
+
+/// Whether an instruction makes a generic pointer, or may be a user that we can move or learn from.
+fn is_concerned(inst: Inst, flat: Space) -> bool {
+    let is_generic = |pointer: Value| pointer.space() == Some(flat);
+    match inst.opcode() {
+        _ if is_generic(inst.value()) => true,
+        Opcode::Store => is_generic(inst.operand(1)),
+        Opcode::Load | Opcode::AtomicRMW | Opcode::AtomicCmpXchg | Opcode::ICmp | Opcode::AddrSpaceCast => is_generic(inst.operand(0)),
+        Opcode::Return => inst.operands().any(is_generic),
+        Opcode::Call => inst.as_call().and_then(|call| Some((call, call.intrinsic()?))).is_some_and(|(call, name)| {
+            name == "llvm.assume" || (!name.starts_with("llvm.lifetime.") && call.arguments().any(is_generic))
+        }),
+        _ => false,
+    }
 }
 
 struct Planner<'a> {
@@ -76,10 +99,6 @@ impl Planner<'_> {
     /// A `swifterror` slot cannot be cast, so it is left out.
     fn is_generic(&self, at: Use) -> bool {
         at.get().space() == Some(self.flat) && !at.get().is_swift_error()
-    }
-
-    fn space_at(&mut self, at: Use) -> Option<Space> {
-        self.is_generic(at).then(|| self.spaces.space_at(at).or_else(|| self.facts.get(&at.get()).copied())).flatten()
     }
 
     fn space_of(&self, pointer: Value) -> Option<Space> {
@@ -122,17 +141,18 @@ impl Planner<'_> {
     fn visit_access(&mut self, inst: Inst) {
         for address in addresses(inst) {
             let at = inst.slot(address.index);
-            if !self.is_generic(at) {
+            let pointer = at.get();
+            if pointer.space() != Some(self.flat) || pointer.is_swift_error() {
                 continue;
             }
-            let space = self.space_at(at);
+            let space = self.spaces.space_at(at).or_else(|| self.facts.get(&pointer).copied());
             match space.map(|space| (space, self.target.supports(inst, address.operation, space))) {
                 Some((space, Ok(()))) => self.moves.push(Move::Address(at, space)),
                 Some((space, Err(reason))) => {
                     self.hoist(at);
-                    self.left.push(Left { at, pointer: at.get(), unsupported: Some((space, reason)) });
+                    self.left.push(Left { at, pointer, unsupported: Some((space, reason)) });
                 }
-                None => self.left.push(Left { at, pointer: at.get(), unsupported: None }),
+                None => self.left.push(Left { at, pointer, unsupported: None }),
             }
         }
     }

@@ -12,6 +12,8 @@
 //! A cast adds or subtracts a window's base and may cut high bits, which commutes with adding offsets. So if the old
 //! pointer is a valid address in the space, the new one is the same address. If it is not, see [`Exactness`].
 
+use smallvec::SmallVec;
+
 use super::access::forget_null;
 use crate::analysis::derivation::{Derivation, mask_moves};
 use crate::analysis::exactness::{Exactness, ExactnessCache, Rewriting};
@@ -58,6 +60,13 @@ impl<'a> Web<'a> {
         }
     }
 
+    /// Makes room for about that many pointers.
+    pub fn reserve(&mut self, pointers: usize) {
+        self.made.reserve(pointers);
+        self.old.reserve(pointers);
+        self.new.reserve(pointers);
+    }
+
     /// Says that at this use the pointer is to be cast as it is.
     pub fn cut(&mut self, at: Use) {
         self.cuts.insert(at);
@@ -101,21 +110,21 @@ impl<'a> Web<'a> {
         if self.cuts.contains(&at) {
             return if is_phi { self.cast_root(at.get(), user, space) } else { self.cast_at(user, at.get(), space) };
         }
-        let mut skipped = Vec::new();
+        let mut skipped: SmallVec<[Value; 2]> = SmallVec::new();
         let mut pointer = at.get();
         let result = loop {
             if let Some(&made) = self.made.get(&(pointer, space)) {
                 break made;
             }
+            if pointer.is_constant() {
+                let constant = self.constant(pointer, space);
+                break *self.made.entry((pointer, space)).or_insert(constant);
+            }
             if pointer.space() == Some(space) && !self.forced.contains(&pointer) {
                 break pointer;
             }
             let Some(inst) = pointer.as_inst().filter(|_| self.is_recomputed(pointer)) else {
-                break if pointer.is_constant() {
-                    self.constant(pointer, space)
-                } else {
-                    self.cast_root(pointer, user, space)
-                };
+                break self.cast_root(pointer, user, space);
             };
             match Derivation::of(pointer, self.target) {
                 Derivation::Cast(source) if self.leads_to(source, space) => {
@@ -131,7 +140,7 @@ impl<'a> Web<'a> {
             }
         };
         // A cast that had to be placed at this user serves no other.
-        if self.made.contains_key(&(pointer, space)) || pointer == result {
+        if !skipped.is_empty() && (pointer == result || self.made.contains_key(&(pointer, space))) {
             self.made.extend(skipped.into_iter().map(|cast| ((cast, space), result)));
         }
         result
@@ -245,26 +254,53 @@ impl<'a> Web<'a> {
             old.replace_uses_with(new);
             self.old.entry(old).or_default();
         }
-        self.cast_back();
+        // Most old pointers have lost all their users by now, and go without any analysis.
+        self.erase_unused(self.old.keys().copied().collect());
+        self.old.retain(|old, _| !old.is_erased());
+        if !self.old.is_empty() || self.new.iter().any(|new| !new.is_used()) {
+            self.cast_back();
+            self.erase_dead_cycles();
+        }
+        changed
+    }
 
-        let mut candidates: OrderedSet<Inst> = self.old.keys().chain(&self.new).copied().collect();
-        let integers = self.old.keys().filter(|old| old.opcode() == Opcode::IntToPtr);
-        candidates.extend(integers.filter_map(|old| old.operand(0).as_inst()));
-        let live = live_members(&candidates);
-        for (&old, &copy) in &self.old {
-            match copy.filter(|copy| live.contains(copy)) {
-                Some(copy) if live.contains(&old) => copy.name_after(old.value(), ""),
-                Some(copy) => {
-                    copy.take_name(old.value());
-                    if self.keeps_bits(old.value(), copy.space().expect("a pointer")) {
-                        self.target.analyses.move_debug_uses(old, copy.value());
-                    }
-                }
-                None => {}
+    /// Erases the unused among `work`, and then the old pointers that only they used. Users go before their operands,
+    /// so that debug information moves on to those.
+    fn erase_unused(&self, mut work: Vec<Inst>) {
+        work.reverse();
+        while let Some(inst) = work.pop() {
+            if inst.is_erased() || inst.is_used() {
+                continue;
+            }
+            let is_old = |operand: &Inst| operand.opcode() == Opcode::PtrToInt || (operand.space().is_some() && self.old.contains_key(operand));
+            work.extend(inst.operands().filter_map(Value::as_inst).filter(is_old));
+            self.retire(inst);
+        }
+    }
+
+    /// Erases an instruction, and leaves its name and debug uses to its copy.
+    fn retire(&self, inst: Inst) {
+        if let Some(copy) = self.old.get(&inst).copied().flatten().filter(|copy| !copy.is_erased()) {
+            copy.take_name(inst.value());
+            if inst.has_debug_uses() && self.keeps_bits(inst.value(), copy.space().expect("a pointer")) {
+                self.target.analyses.move_debug_uses(inst, copy.value());
             }
         }
-        erase_users_first(candidates.into_iter().filter(|inst| !live.contains(inst)).collect());
-        changed
+        inst.erase();
+    }
+
+    fn erase_dead_cycles(&self) {
+        let members: OrderedSet<Inst> = self.old.keys().chain(&self.new).copied().collect();
+        let live = live_members(&members);
+        self.new.iter().filter(|new| !live.contains(new)).for_each(|new| new.erase());
+        self.erase_unused(self.old.keys().copied().collect());
+        for (&old, copy) in self.old.iter().filter(|(old, _)| !old.is_erased()) {
+            if !live.contains(&old) {
+                self.retire(old);
+            } else if let Some(copy) = copy.filter(|copy| !copy.is_erased()) {
+                copy.name_after(old.value(), "");
+            }
+        }
     }
 
     /// Gives the remaining users of an old pointer a cast of the new one, so that the old web need not be kept too.
@@ -313,17 +349,4 @@ fn live_members(members: &OrderedSet<Inst>) -> Set<Inst> {
         work.extend(inst.operands().filter_map(is_member).filter(|&operand| live.insert(operand)));
     }
     live
-}
-
-/// Erases each instruction before its operands where it can, so that debug information moves on to those.
-fn erase_users_first(dead: OrderedSet<Inst>) {
-    let mut unused: Vec<Inst> = dead.iter().copied().filter(|inst| !inst.is_used()).collect();
-    while let Some(inst) = unused.pop() {
-        if !inst.is_erased() {
-            let operands: Vec<Inst> = inst.operands().filter_map(Value::as_inst).collect();
-            inst.erase();
-            unused.extend(operands.into_iter().filter(|operand| dead.contains(operand) && !operand.is_used()));
-        }
-    }
-    dead.into_iter().for_each(Inst::erase);
 }
