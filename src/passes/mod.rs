@@ -2,6 +2,7 @@
 
 mod cast_tables;
 mod const_casts;
+mod copies;
 mod forward;
 mod hidden_args;
 mod infer;
@@ -35,6 +36,7 @@ pub const PASSES: &[Pass] = &[
     Pass { c_name: c"spacefold-const-casts", kind: Kind::Module(const_casts::run) },
     Pass { c_name: c"spacefold-cast-tables", kind: Kind::Module(cast_tables::run) },
     Pass { c_name: c"spacefold-load-casts", kind: Kind::Function(load_casts::run) },
+    Pass { c_name: c"spacefold-copies", kind: Kind::Module(copies::run) },
     Pass { c_name: c"spacefold-infer", kind: Kind::Function(infer::run) },
     Pass { c_name: c"spacefold-privatise", kind: Kind::Module(privatise::run) },
     Pass { c_name: c"spacefold-propagate", kind: Kind::Module(propagate::run) },

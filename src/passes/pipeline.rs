@@ -28,6 +28,7 @@ pub const WHOLE: Plan = Plan {
     steps: &[
         Ours("spacefold-const-casts"),
         Ours("spacefold-load-casts"),
+        Ours("spacefold-copies"),
         Ours("spacefold-forward"),
         TIDY,
         Ours("spacefold-propagate"),
@@ -50,6 +51,7 @@ pub const AT_SIMPLIFY: Plan =
 pub const AT_OPTIMIZE: Plan = Plan {
     points: &[Point::Optimize, Point::LinkStart],
     steps: &[
+        Ours("spacefold-copies"),
         Ours("spacefold-forward-constants"),
         TIDY,
         OursWith("spacefold-propagate", "no-local"),

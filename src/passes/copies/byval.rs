@@ -1,0 +1,289 @@
+//! The copy that a call makes of a `byval` argument, and the temporary that the caller fills for it.
+//!
+//! ```text
+//! call @f(ptr byval(%T) %t)        =>        call @f(i32 (load %t + 4), float (load %t + 12))
+//! ```
+//!
+//! A callee that uses a few scalars at known offsets is passed those. It stores them in an object of its own, which
+//! SROA then removes, as it does the caller's temporary. Any other callee that only reads is passed the argument's
+//! address, if nothing can change that memory during the call.
+
+use std::ops::Range;
+
+use super::callees::{Callees, call_variant};
+use super::parameters;
+use super::source::{Kind, Linear, Sources, aligned_at};
+use crate::analysis::accesses::{AccessAnalysis, Size};
+use crate::analysis::index::Effort;
+use crate::host::{Change, Context};
+use crate::ir::{Argument, Builder, Call, Function, Layout, Opcode, Slot, Space, Type, TypeKind, Value};
+use crate::rewrite::specialise::{Replacement, can_change_signature, can_copy, private_copy, replace_parameters};
+use crate::target::{Gpu, Memory, Target};
+use crate::{Map, OrderedMap, OrderedSet};
+
+/// The most scalars that are passed for one argument.
+const MOST_SCALARS: usize = 16;
+
+/// Remembers [`Context::may_change`], which walks a function's uses.
+#[derive(Default)]
+struct Permissions(Map<Function, bool>);
+
+impl Permissions {
+    /// The plain calls of a function from functions that may change.
+    fn calls_of(&mut self, context: &Context, function: Function) -> Vec<Call> {
+        let calls = function
+            .uses()
+            .into_iter()
+            .filter_map(|at| at.user.as_call().filter(|call| at.index == call.argument_count()));
+        let mut is_open = |caller| *self.0.entry(caller).or_insert_with(|| context.may_change(caller));
+        let is_plain =
+            |call: &Call| call.is_plain() && call.callee() == Some(function) && !call.has_metadata("callalign");
+        calls.filter(is_plain).filter(|call| is_open(call.function())).collect()
+    }
+}
+
+fn copied_parameters(function: Function) -> impl Iterator<Item = Argument> {
+    function.arguments().filter(|parameter| parameter.attributes().has("byval"))
+}
+
+pub fn run(context: &Context, callees: &mut Callees) {
+    let gpu = Gpu::of(context.module);
+    let is_helper = |function: &Function| {
+        function.is_used()
+            && copied_parameters(*function).next().is_some()
+            && !gpu.is_some_and(|gpu| gpu.is_kernel(*function))
+    };
+    let mut permissions = Permissions::default();
+    let mut work: OrderedSet<Function> = context.module.definitions().filter(is_helper).collect();
+    work.reverse();
+    let mut left = OrderedSet::default();
+    while let Some(function) = work.pop() {
+        if function.is_erased() || !context.may_change(function) {
+            continue;
+        }
+        let calls = permissions.calls_of(context, function);
+        let callers: Vec<_> = calls.iter().map(|call| call.function()).collect();
+        match pass_scalars(context, function, &calls, callees) {
+            // A caller that only handed its own argument on now loads from it.
+            Some(new) => work.extend(callers.into_iter().chain([new]).filter(|f| !f.is_erased()).filter(is_helper)),
+            None => _ = left.insert(function),
+        }
+    }
+    let mut calls: OrderedMap<Function, Vec<Call>> = OrderedMap::default();
+    for function in left.into_iter().filter(|function| !function.is_erased() && function.is_final()) {
+        permissions
+            .calls_of(context, function)
+            .into_iter()
+            .for_each(|call| calls.entry(call.function()).or_default().push(call));
+    }
+    calls.into_iter().for_each(|(caller, calls)| pass_addresses(context, caller, &calls, callees));
+}
+
+/// Passes scalars for those parameters that allow it, and returns the function that the calls now go to.
+fn pass_scalars(context: &Context, function: Function, calls: &[Call], callees: &mut Callees) -> Option<Function> {
+    let target = Target::of(context, function);
+    let mut analysis = AccessAnalysis::new(context, Effort::Quick);
+    let plan = |parameter: Argument| Some((parameter.index(), scalars_used(parameter, &target, &mut analysis)?));
+    let plans: Vec<_> = copied_parameters(function).filter_map(plan).collect();
+    if plans.is_empty() || calls.is_empty() || function.has("allocsize") || !can_change_signature(function) {
+        return None;
+    }
+    function.remove_dead_constant_users();
+    let is_private = function.is_local() && function.uses().len() == calls.len();
+    if !(is_private || (can_copy(function) && callees.allow_copy(function)))
+        || !context.permits("PassedScalars", function)
+    {
+        return None;
+    }
+    let function = if is_private { function } else { private_copy(context, function) };
+
+    let layout = target.layout;
+    let at = |builder: &Builder, pointer: Value, offset: u64| {
+        let index = pointer.ty().with_int_bits(layout.index_bits(pointer.space().expect("a pointer")));
+        builder.offset(pointer, index.int(offset as i64), true)
+    };
+    let stated: Vec<_> =
+        plans.iter().map(|(index, _)| function.argument(*index).attributes().number("align")).collect();
+    let receive = |position: usize, entry: &Builder, values: &[Value]| {
+        let (index, scalars) = &plans[position];
+        let old = function.argument(*index);
+        let ty = old.attributes().ty("byval").expect("a byval parameter");
+        let alignment = stated[position].max(layout.abi_alignment(ty)).unwrap_or(1);
+        let object = entry.alloca(ty, alignment).value();
+        for (&(offset, _), &value) in scalars.iter().zip(values) {
+            entry.store(value, at(entry, object, offset), aligned_at(alignment, offset as i64));
+        }
+        entry.cast(Opcode::AddrSpaceCast, object, old.ty())
+    };
+    let pass = |position: usize, call: Call| {
+        let (index, scalars) = &plans[position];
+        let alignment = call.attributes(Slot::Parameter(*index)).number("align").or(stated[position]).unwrap_or(1);
+        let builder = Builder::before(call.inst());
+        let load = |&(offset, ty): &(u64, Type)| {
+            builder.load(ty, at(&builder, call.operand(*index), offset), aligned_at(alignment, offset as i64)).value()
+        };
+        scalars.iter().map(load).collect()
+    };
+    let replace = |(index, scalars): &(usize, Vec<(u64, Type)>)| Replacement {
+        index: *index,
+        types: scalars.iter().map(|&(_, ty)| ty).collect(),
+    };
+    let replacements: Vec<_> = plans.iter().map(replace).collect();
+    let new = replace_parameters(context, function, calls, &replacements, receive, pass);
+    for (index, scalars) in &plans {
+        context.applied("PassedScalars", new, || {
+            format!("byval parameter {index} is passed as the {} scalars that are read", scalars.len())
+        });
+    }
+    Some(new)
+}
+
+/// The offsets and types of scalars that cover all reads of a parameter, if they are few and SROA can keep them in
+/// registers.
+fn scalars_used(parameter: Argument, target: &Target, analysis: &mut AccessAnalysis) -> Option<Vec<(u64, Type)>> {
+    let ty = parameter.attributes().ty("byval")?;
+    let size = target.layout.alloc_size(ty)?;
+    let accesses = analysis.of(parameter.value());
+    let is_on_stack =
+        parameter.space().is_some_and(|space| space == Space(0) || target.memory(space) == Some(Memory::Local));
+    if accesses.escape.is_some()
+        || accesses.observed
+        || accesses.kept_in_memory
+        || !accesses.calls.is_empty()
+        || !is_on_stack
+    {
+        return None;
+    }
+    let is_promotable = |(pointer, _): &(Value, _)| match pointer.operator() {
+        Some(Opcode::GetElementPtr) => target.layout.gep_constant(*pointer).is_some(),
+        Some(Opcode::Select | Opcode::Phi) => pointer.uses().iter().all(|at| at.user.is(Opcode::Load)),
+        other => matches!(other, None | Some(Opcode::AddrSpaceCast)),
+    };
+    accesses.pointers.iter().all(is_promotable).then_some(())?;
+
+    let mut reads: OrderedMap<Range<u64>, Option<Type>> = OrderedMap::default();
+    for access in &accesses.list {
+        let is_call =
+            access.inst.as_call().is_some_and(|call| call.intrinsic().is_none_or(|name| !name.starts_with("llvm.mem")));
+        let Size::Exactly(bytes) = access.size else { return None };
+        (access.is_plain() && !is_call).then_some(())?;
+        for start in access.offsets.values(MOST_SCALARS)? {
+            let start = u64::try_from(start).ok().filter(|start| start.saturating_add(bytes) <= size)?;
+            if access.operation.reads && bytes > 0 {
+                reads.entry(start..start + bytes).or_insert(access.inst.is(Opcode::Load).then(|| access.inst.ty()));
+            }
+        }
+    }
+    (reads.len() <= MOST_SCALARS * MOST_SCALARS).then_some(())?;
+    cover(ty, &reads, target)
+}
+
+/// Cuts the bytes that are read at every end of a read or a member. Poison in one member then spreads to no other.
+fn cover(ty: Type, reads: &OrderedMap<Range<u64>, Option<Type>>, target: &Target) -> Option<Vec<(u64, Type)>> {
+    let layout = target.layout;
+    let (mut scalars, mut at) = (Vec::new(), 0);
+    while let Some(start) = reads.keys().filter(|read| read.end > at).map(|read| read.start.max(at)).min() {
+        let (member, member_type) = member_around(ty, start, layout)?;
+        let cuts = reads.keys().flat_map(|read| [read.start, read.end]).filter(|&cut| cut > start);
+        let end = cuts.fold(member.end, u64::min);
+        let is_whole_scalar = |ty: &Type| {
+            matches!(ty.kind(), TypeKind::Integer { .. } | TypeKind::Float | TypeKind::Pointer(_))
+                && layout.size_in_bits(*ty) == Some(8 * (end - start))
+                && (end - start).is_power_of_two()
+                && end - start <= 8
+        };
+        let known = reads.get(&(start..end)).copied().flatten().into_iter().chain(member_type);
+        let bytes = aligned_at(8, start as i64).min(1 << (end - start).ilog2());
+        let scalar =
+            known.into_iter().find(is_whole_scalar).unwrap_or_else(|| ty.scalar().with_int_bits(8 * bytes as u32));
+        at = start + layout.store_size(scalar)?;
+        scalars.push((start, scalar));
+        (scalars.len() <= MOST_SCALARS).then_some(())?;
+    }
+    Some(scalars)
+}
+
+/// The bytes and type of the scalar member of `ty` that holds `offset`. Padding has no type.
+fn member_around(mut ty: Type, offset: u64, layout: Layout) -> Option<(Range<u64>, Option<Type>)> {
+    let mut bytes = 0..layout.alloc_size(ty)?;
+    while ty.is_aggregate() {
+        let index = layout.member_at(ty, offset - bytes.start)?;
+        let start = bytes.start + layout.member_offset(ty, index)?;
+        let end = layout.member_offset(ty, index + 1).map_or(bytes.end, |next| bytes.end.min(bytes.start + next));
+        (ty, bytes) = (ty.member(index)?, start..end);
+        if offset >= start + layout.store_size(ty)? {
+            return Some((offset..end, None));
+        }
+    }
+    let lane = layout.store_size(ty.scalar()).filter(|&lane| lane > 0)?;
+    let start = offset - (offset - bytes.start) % lane;
+    Some((start..bytes.end.min(start + lane), Some(ty.scalar())))
+}
+
+/// Passes the addresses of those `byval` arguments of `caller`'s calls that cannot change while the callee reads them.
+fn pass_addresses(context: &Context, caller: Function, calls: &[Call], callees: &mut Callees) {
+    let target = Target::of(context, caller);
+    let mut analysis = AccessAnalysis::new(context, Effort::Quick);
+    let mut sources = Sources::new(&target);
+    let mut planned = Vec::new();
+    callees.forget();
+    for &call in calls.iter().filter(|call| call.effects().arguments.reads) {
+        for parameter in call.callee().into_iter().flat_map(copied_parameters) {
+            let index = parameter.index();
+            let Some((space, in_place)) = place_of_argument(call, index, &target, &mut sources, &mut analysis) else {
+                continue;
+            };
+            let alignment = call.attributes(Slot::Parameter(index)).number("align").unwrap_or(1);
+            // A callee that keeps its space keeps its metadata, which is only removed from its own loads.
+            let is_shallow = parameter.space() != Some(space)
+                || in_place.is_some()
+                || analysis.of(parameter.value()).calls.is_empty();
+            let needs = is_shallow.then(|| callees.check(call, index, space, &mut analysis).ok()).flatten();
+            let is_aligned = |alignment_needed| alignment_needed <= alignment && parameter.attributes().has("align");
+            if needs.is_some_and(|needs| is_aligned(needs.alignment)) {
+                planned.push((call, index, space, in_place));
+            }
+        }
+    }
+    for (call, index, space, in_place) in planned {
+        if !context.permits("PassedAddress", call) {
+            continue;
+        }
+        let variant = callees.specialise(call, &[index], space).expect("a byval parameter changes");
+        call.set_operand(index, Builder::before(call.inst()).cast_to_space(call.operand(index), space));
+        call_variant(call, &[index], variant, &target);
+        call.clear_tail();
+        in_place.into_iter().for_each(|parameter| parameters::keep_in_place(parameter, false));
+        context.changed(caller, Change::Instructions);
+        context.applied("PassedAddress", call, || format!("byval argument {index} is read where it lies"));
+    }
+}
+
+/// The space of a `byval` argument that cannot change during the call, and the kernel parameter that it is in, if any.
+fn place_of_argument(
+    call: Call,
+    index: usize,
+    target: &Target,
+    sources: &mut Sources,
+    analysis: &mut AccessAnalysis,
+) -> Option<(Space, Option<Argument>)> {
+    let argument = call.operand(index);
+    let own_space = argument.space()?;
+    let reach =
+        |space: Space| if Some(own_space) == target.flat { Some(space) } else { (space == own_space).then_some(space) };
+    let object = Linear::indexed(argument, target).base;
+    if object.is(Opcode::Alloca) {
+        let accesses = analysis.of(object);
+        let is_still = accesses.escape.is_none()
+            && !accesses.kept_in_memory
+            && accesses.writes().all(|write| write.site != call.inst());
+        let stack = target.gpu.and_then(|gpu| gpu.space(Memory::Local)).or(object.space())?;
+        return is_still.then_some((reach(stack)?, None));
+    }
+    let source = sources.at(argument, analysis)?;
+    match source.kind {
+        Kind::Constant => Some((reach(source.space)?, None)),
+        Kind::Parameter => parameters::can_take_address(call.function()).then_some((own_space, source.parameter)),
+        Kind::Lent | Kind::Aggregate => None,
+    }
+}

@@ -1,0 +1,261 @@
+//! Removes copies. Those whose addresses meet in a select or phi go together, so that they can move to one space.
+
+use petgraph::unionfind::UnionFind;
+
+use super::callees::{Callees, is_unseen_reader, retarget};
+use super::image::{Copy, Image};
+use super::parameters;
+use super::readers::{Readers, can_view, claimed_alignment};
+use super::reason::{Kept, Reason, kept, require};
+use super::source::{Kind, aligned_at};
+use super::table::Tables;
+use crate::analysis::accesses::{AccessAnalysis, Accesses};
+use crate::host::Context;
+use crate::ir::{Argument, Block, Builder, Inst, Opcode, Space, Value};
+use crate::target::{Gpu, Target};
+use crate::{Map, OrderedMap, Set};
+
+/// Sorts copies into those that share a pointer.
+pub fn connected(copies: Vec<Copy>) -> impl Iterator<Item = Vec<Copy>> {
+    let mut sets = UnionFind::new(copies.len());
+    let mut owners: Map<Value, usize> = Map::default();
+    for (index, copy) in copies.iter().enumerate() {
+        for (pointer, _) in &copy.accesses.pointers {
+            sets.union(index, *owners.entry(*pointer).or_insert(index));
+        }
+    }
+    let mut groups: OrderedMap<usize, Vec<Copy>> = OrderedMap::default();
+    copies.into_iter().enumerate().for_each(|(index, copy)| groups.entry(sets.find_mut(index)).or_default().push(copy));
+    groups.into_values()
+}
+
+/// Copies that can be removed, and how.
+pub struct Group {
+    pub copies: Vec<Copy>,
+    readers: Readers,
+    /// The alignment that all the sources will have.
+    alignment: u64,
+    /// Pointers at a constant offset that come before the address of their source is known.
+    hoisted: Map<Inst, Vec<(Value, i64)>>,
+}
+
+impl Group {
+    pub fn plan(
+        copies: Vec<Copy>,
+        target: &Target,
+        reachable: &Set<Block>,
+        callees: &mut Callees,
+        analysis: &mut AccessAnalysis,
+    ) -> Result<Self, Kept> {
+        let first = &copies[0];
+        let is_shared = copies.iter().all(|copy| copy.space == first.space);
+        let space = target.flat.filter(|_| !is_shared).unwrap_or(first.space);
+        for copy in &copies {
+            require(can_view(copy.space, space, target), copy.object, Reason::NoCast)?;
+        }
+        let webs: Vec<&Accesses> = copies.iter().map(|copy| copy.accesses.as_ref()).collect();
+        let readers = Readers::plan(&webs, space, target, reachable)?;
+        // Two copies of one source would come to have one address.
+        if let (Some(&comparison), 2..) = (readers.comparisons.first(), copies.len()) {
+            return kept(comparison, Reason::Compared);
+        }
+        let mut group = Self { copies, readers, alignment: 1, hoisted: Map::default() };
+        for copy in &group.copies {
+            group.check_copy(copy, target)?;
+            let hoisted = hoisted_pointers(copy, &group.readers, target)?;
+            group.hoisted.insert(copy.object, hoisted);
+        }
+        group.alignment = group.check_alignment(target, callees, analysis)?;
+        Ok(group)
+    }
+
+    fn check_copy(&self, copy: &Copy, target: &Target) -> Result<(), Kept> {
+        let readers = &self.readers;
+        let handed_on = readers.call_operands().chain(readers.casts.iter().copied()).next().map(|at| at.user);
+        let blamed = handed_on.unwrap_or(copy.object.value());
+        // An address then tells which field is read only if it can be in no other object.
+        require(
+            copy.fields.is_empty() || (self.copies.len() == 1 && readers.mixed_reads.is_empty()),
+            blamed,
+            Reason::Written,
+        )?;
+        // Others may count on the object's size.
+        require(copy.is_whole || handed_on.is_none(), blamed, Reason::SourceTooSmall)?;
+        let Some(source) = copy.source() else { return Ok(()) };
+        let function = target.analyses.function();
+        if is_nvptx_parameter(copy, target) {
+            let needs_address = readers.needs_address() || copy.fields.compares_addresses();
+            return require(
+                !needs_address || parameters::can_take_address(function),
+                blamed,
+                Reason::NoParameterAddress,
+            );
+        }
+        if source.kind == Kind::Lent && !target.gpu.is_some_and(|gpu| gpu.is_kernel(function)) {
+            // After inlining, the types that a callee reads would be held against those that the caller wrote.
+            require(readers.calls.is_empty(), blamed, Reason::FixedCallee)?;
+            let is_on_stack = source.base.as_argument().is_some_and(|parameter| parameter.attributes().has("byval"));
+            let is_generic = target.gpu.is_some() && Some(readers.space) == target.flat && !is_on_stack;
+            let loads_to_copy = copy.size / copy.alignment.clamp(4, 16);
+            require(!is_generic || readers.reads.len() as u64 <= loads_to_copy, copy.object, Reason::SourceIsGeneric)?;
+        }
+        Ok(())
+    }
+
+    /// Checks the callees, and that no read loses the alignment that its scalars need. Returns the sources' alignment.
+    fn check_alignment(
+        &self,
+        target: &Target,
+        callees: &mut Callees,
+        analysis: &mut AccessAnalysis,
+    ) -> Result<u64, Kept> {
+        let readers = &self.readers;
+        let had = self.copies.iter().map(|copy| copy.object.alignment()).max().unwrap_or(1);
+        let best = |copy: &Copy| raised_alignment(copy).unwrap_or(copy.alignment);
+        let is_lower = |copy: &&Copy| best(copy) < copy.object.alignment();
+        let alignment = self.copies.iter().filter(is_lower).map(best).min().unwrap_or(had);
+        let suffices = |claimed: u64| claimed.min(had) <= alignment;
+        for &at in readers.reads.iter().chain(&readers.mixed_reads).filter(|at| at.user.is(Opcode::Load)) {
+            let natural = target.layout.abi_alignment(at.user.ty().scalar());
+            require(suffices(claimed_alignment(at).min(natural).unwrap_or(1)), at.user, Reason::Misaligned)?;
+        }
+        let kept_uses = readers.casts.iter().map(|&at| (at, is_unseen_reader(at)));
+        for (at, is_unseen) in kept_uses.chain(readers.call_operands().map(|at| (at, false))) {
+            let claimed = if is_unseen { had } else { claimed_alignment(at).unwrap_or(1) };
+            require(suffices(claimed), at.user, Reason::Misaligned)?;
+        }
+        for (&call, index) in readers.calls.iter().flat_map(|(call, indices)| indices.iter().map(move |&at| (call, at)))
+        {
+            let needs = callees.check(call, index, readers.space, analysis)?;
+            require(suffices(if needs.reaches_unseen_code { had } else { needs.alignment }), call, Reason::Misaligned)?;
+        }
+        Ok(alignment)
+    }
+
+    /// The kernel parameters that must be given an address first.
+    pub fn aggregates(&self) -> impl Iterator<Item = Argument> {
+        let sources = self.copies.iter().filter_map(Copy::source);
+        sources.filter(|source| source.kind == Kind::Aggregate).filter_map(|source| source.base.as_argument())
+    }
+
+    /// Whether another group's removal has replaced a load that this plan names.
+    pub fn is_stale(&self) -> bool {
+        let bases = self.copies.iter().filter_map(|copy| copy.source()?.base.as_inst());
+        bases.into_iter().any(Inst::is_erased)
+    }
+
+    /// Removes the copies, and returns the values that may now be dead.
+    pub fn remove(
+        self,
+        context: &Context,
+        target: &Target,
+        reachable: &Set<Block>,
+        callees: &mut Callees,
+        tables: &mut Tables,
+    ) -> Vec<Value> {
+        let readers = &self.readers;
+        let variants = readers.calls.iter().map(|(&call, at)| callees.specialise(call, at, readers.space)).collect();
+        let (mut stand_ins, mut starts) = (Vec::new(), Vec::new());
+        for copy in &self.copies {
+            let (builder, start) = start_of(copy, readers.space, context, target, tables);
+            for &(old, offset) in [(copy.object.value(), 0)].iter().chain(&self.hoisted[&copy.object]) {
+                let new = add_offset(&builder, start, offset, target);
+                stand_ins.extend(readers.spaces().into_iter().map(|space| (old, builder.cast_to_space(new, space))));
+            }
+            starts.push(start);
+            if let Some(parameter) = parameter_of(copy, target) {
+                let is_compared = readers.compares_addresses() || copy.fields.compares_addresses();
+                if is_compared || readers.needs_address() {
+                    parameters::keep_in_place(parameter, is_compared);
+                }
+            }
+        }
+        if self.copies.iter().any(|copy| !copy.is_whole) {
+            readers.own.iter().filter_map(|pointer| pointer.as_inst()).for_each(Inst::drop_poison_flags);
+        }
+        readers.redirect(&stand_ins, self.alignment, target, reachable);
+        retarget(readers, variants, target);
+
+        let mut unneeded: Vec<Value> = stand_ins.iter().map(|&(_, new)| new).collect();
+        for (copy, start) in self.copies.iter().zip(starts) {
+            copy.fields.apply(context, copy.object, &copy.writes, start, self.alignment.min(copy.object.alignment()));
+            for inst in copy.writes.iter().map(|write| write.fill.inst).chain(copy.accesses.markers.iter().copied()) {
+                unneeded.extend(inst.operands());
+                inst.erase();
+            }
+            // Debug information follows the variable to its source.
+            if start.ty() == copy.object.ty() && start.as_inst().is_none() && copy.fields.is_empty() {
+                copy.object.replace_uses_with(start);
+            }
+        }
+        for pointer in readers.own.iter().rev().filter_map(|pointer| pointer.as_inst()).filter(|inst| !inst.is_erased())
+        {
+            unneeded.extend(pointer.operands());
+            pointer.erase();
+        }
+        unneeded
+    }
+}
+
+fn is_nvptx_parameter(copy: &Copy, target: &Target) -> bool {
+    target.gpu == Some(Gpu::Nvptx)
+        && copy.source().is_some_and(|source| matches!(source.kind, Kind::Parameter | Kind::Aggregate))
+}
+
+fn parameter_of(copy: &Copy, target: &Target) -> Option<Argument> {
+    copy.source().filter(|_| is_nvptx_parameter(copy, target))?.parameter
+}
+
+/// The object's alignment, if its source is a variable that has less and can be given that much.
+fn raised_alignment(copy: &Copy) -> Option<u64> {
+    let Image::Of { source, start } = &copy.image else { return None };
+    let wanted = copy.object.alignment();
+    let can = source.base.as_variable()?.can_raise_alignment() && aligned_at(wanted, *start) == wanted;
+    (can && copy.alignment < wanted).then_some(wanted)
+}
+
+/// The address of the first byte of a copy's image, in `space`, and the place just after it.
+fn start_of(copy: &Copy, space: Space, context: &Context, target: &Target, tables: &mut Tables) -> (Builder, Value) {
+    let (base, start) = match &copy.image {
+        Image::Of { source, start } => (source.base, *start),
+        Image::Table(contents) => (tables.get(*contents, copy.alignment, context.module, target).value(), 0),
+    };
+    if let (Some(variable), Some(alignment)) = (base.as_variable(), raised_alignment(copy)) {
+        variable.set_alignment(alignment);
+        context.changed_module();
+    }
+    let builder = Builder::after(base).unwrap_or_else(|| Builder::before(copy.object));
+    let narrow = add_offset(&builder, builder.cast_to_space(base, copy.space), start, target);
+    let start = builder.cast_to_space(narrow, space);
+    (builder, start)
+}
+
+fn add_offset(builder: &Builder, pointer: Value, bytes: i64, target: &Target) -> Value {
+    let index = pointer.ty().with_int_bits(target.layout.index_bits(pointer.space().expect("a pointer")));
+    builder.offset(pointer, index.int(bytes), false)
+}
+
+/// If the source's address is computed in the function, checks that it is known wherever the copy's is used. Pointers
+/// that come earlier must be at a constant offset, and are returned with it.
+fn hoisted_pointers(copy: &Copy, readers: &Readers, target: &Target) -> Result<Vec<(Value, i64)>, Kept> {
+    let Some(base) = copy.source().and_then(|source| source.base.as_inst()) else { return Ok(Vec::new()) };
+    let follows = |value: Value| value.as_inst().is_some_and(|inst| target.analyses.dominates(base, inst));
+    require(base.block().first_insertion_point().is_some(), base, Reason::SourceNotAvailable)?;
+    let mut hoisted = Vec::new();
+    for (position, (pointer, offsets)) in copy.accesses.pointers.iter().enumerate() {
+        if position > 0 && follows(*pointer) {
+            continue;
+        }
+        let is_merge = pointer.is(Opcode::Select) || pointer.is(Opcode::Phi);
+        let offset = offsets.single().filter(|_| !is_merge && readers.own.contains(pointer));
+        let Some(offset) = offset else { return kept(*pointer, Reason::SourceNotAvailable) };
+        hoisted.extend((position > 0).then_some((*pointer, offset)));
+    }
+    let compared = readers.comparisons.iter().map(|comparison| comparison.slot(0));
+    let uses = readers.reads.iter().chain(&readers.casts).copied().chain(compared).chain(readers.call_operands());
+    let is_ours: Set<Value> = copy.accesses.pointers.iter().map(|(pointer, _)| *pointer).collect();
+    match uses.filter(|at| is_ours.contains(&at.get())).find(|at| !follows(at.user)) {
+        Some(early) => kept(early.user, Reason::SourceNotAvailable),
+        None => Ok(hoisted),
+    }
+}

@@ -1,0 +1,234 @@
+//! Memory that does not change while a function runs, and what is known of it.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::parameters;
+use crate::analysis::accesses::AccessAnalysis;
+use crate::ir::{Argument, Linkage, Opcode, Slot, Space, Value};
+use crate::target::{Memory, Target};
+use crate::{Map, OrderedSet};
+
+/// The most GEPs, casts and merges that are looked through to find where a pointer comes from.
+const MOST_STEPS: usize = 64;
+
+/// An address as `base + offset + index * scale + ...`.
+pub struct Linear {
+    pub base: Value,
+    pub offset: i64,
+    pub terms: SmallVec<[(Value, i64); 2]>,
+}
+
+impl Linear {
+    /// Looks through constant offsets, and through casts that say nothing new of the memory.
+    pub fn constant(pointer: Value, target: &Target) -> Self {
+        Self::of(pointer, target, false)
+    }
+
+    /// Looks through all offsets and casts.
+    pub fn indexed(pointer: Value, target: &Target) -> Self {
+        Self::of(pointer, target, true)
+    }
+
+    fn of(pointer: Value, target: &Target, indexed: bool) -> Self {
+        let mut linear = Self { base: pointer, offset: 0, terms: SmallVec::new() };
+        for _ in 0..MOST_STEPS {
+            match linear.base.operator() {
+                Some(Opcode::AddrSpaceCast)
+                    if indexed || target.gpu.is_none() || linear.base.space() == target.flat => {}
+                Some(Opcode::GetElementPtr) => {
+                    let terms = target.layout.gep_terms(linear.base).filter(|terms| indexed || terms.scaled.is_empty());
+                    let Some(terms) = terms else { break };
+                    // Offsets stay small enough to be added and subtracted freely.
+                    let sum = linear.offset.checked_add(terms.constant).and_then(|sum| i32::try_from(sum).ok());
+                    let Some(sum) = sum else { break };
+                    linear.offset = sum.into();
+                    linear.terms.extend(terms.scaled);
+                }
+                _ => break,
+            }
+            linear.base = linear.base.operand(0);
+        }
+        linear
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Kind {
+    /// Nothing writes it while any kernel runs.
+    Constant,
+    /// A caller's memory, which is only promised to stay as it is until this function returns.
+    Lent,
+    /// An NVPTX kernel's `byval` parameter that is never written.
+    Parameter,
+    /// A kernel's aggregate parameter, which has no address until [`parameters::give_address`] has run.
+    Aggregate,
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub base: Value,
+    pub kind: Kind,
+    /// The parameter that it lies in, if it is one.
+    pub parameter: Option<Argument>,
+    /// The best space in which to read it.
+    pub space: Space,
+    /// The bytes after `base` that can always be read.
+    extent: u64,
+    /// Whether those bytes are the whole object.
+    pub is_whole_object: bool,
+    pub alignment: u64,
+}
+
+impl Source {
+    pub fn holds(&self, bytes: Range<i64>) -> bool {
+        bytes.start >= 0 && u64::try_from(bytes.end).is_ok_and(|end| end <= self.extent)
+    }
+
+    /// Whether no byte can be poison. The host writes none, and an initialiser shows its own.
+    pub fn is_free_of_poison(&self, target: &Target) -> bool {
+        if let Some(variable) = self.base.as_variable() {
+            return variable.initializer().filter(|_| variable.is_final()).is_some_and(is_free_of_poison);
+        }
+        let is_kernel_parameter = |parameter: Argument| {
+            target.gpu.is_some_and(|gpu| gpu.is_kernel(parameter.function()))
+                && (self.kind != Kind::Constant || parameter.attributes().has("byref"))
+                && self.kind != Kind::Lent
+        };
+        self.base.as_argument().is_some_and(is_kernel_parameter)
+            || self.base.as_call().and_then(|call| call.intrinsic()) == Some("llvm.amdgcn.kernarg.segment.ptr")
+    }
+}
+
+fn is_free_of_poison(constant: Value) -> bool {
+    let mut parts: OrderedSet<Value> = [constant].into_iter().collect();
+    let mut next = 0;
+    while let Some(&part) = parts.get_index(next) {
+        next += 1;
+        if part.is_poison() || part.is_constant_expression() {
+            return false;
+        } else if part.is_constant_aggregate() {
+            parts.extend(part.operands());
+        }
+    }
+    true
+}
+
+/// The sources of one function, found on demand. Make a new one after an edit.
+pub struct Sources<'a> {
+    target: &'a Target,
+    known: Map<Value, Option<Source>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        Self { target, known: Map::default() }
+    }
+
+    /// What `base` points to, if that never changes.
+    pub fn at(&mut self, base: Value, analysis: &mut AccessAnalysis) -> Option<Source> {
+        let target = self.target;
+        self.known.entry(base).or_insert_with(|| describe(base, target, analysis)).clone()
+    }
+}
+
+fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Option<Source> {
+    let Some(own_space) = base.space() else {
+        let (space, alignment) = parameters::place_of(base.as_argument()?, target)?;
+        let extent = target.layout.alloc_size(base.ty())?;
+        return Some(Source {
+            base,
+            kind: Kind::Aggregate,
+            parameter: base.as_argument(),
+            space,
+            extent,
+            is_whole_object: true,
+            alignment,
+        });
+    };
+    // The result of an `invoke` has no one place after it for the new address.
+    if base.is(Opcode::Invoke) || base.is(Opcode::CallBr) {
+        return None;
+    }
+    let roots = roots(base, target)?;
+    let kind = kind_of(*roots.first()?, target, analysis)?;
+    let agrees = |&root: &Value| kind != Kind::Parameter && kind_of(root, target, analysis) == Some(kind);
+    if !roots[1..].iter().all(agrees) {
+        return None;
+    }
+    let narrow = roots[0].space().filter(|&space| {
+        Some(own_space) == target.flat
+            && target.can_cast(own_space, space)
+            && roots.iter().all(|root| root.space() == Some(space))
+    });
+    let (extent, is_whole_object, alignment) = measure(base, target);
+    let parameter = roots[0].as_argument();
+    Some(Source { base, kind, parameter, space: narrow.unwrap_or(own_space), extent, is_whole_object, alignment })
+}
+
+/// The pointers that `pointer` is computed from.
+fn roots(pointer: Value, target: &Target) -> Option<Vec<Value>> {
+    let mut seen: OrderedSet<Value> = [pointer].into_iter().collect();
+    let mut roots = Vec::new();
+    for next in 0..MOST_STEPS {
+        let Some(&pointer) = seen.get_index(next) else { return Some(roots) };
+        match pointer.operator() {
+            _ if is_in_constant_memory(pointer, target) => roots.push(pointer),
+            Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast) => _ = seen.insert(pointer.operand(0)),
+            Some(Opcode::Select) => seen.extend(pointer.operands().skip(1)),
+            Some(Opcode::Phi) if pointer.operand_count() <= MOST_STEPS => seen.extend(pointer.operands()),
+            _ => roots.push(pointer),
+        }
+    }
+    None
+}
+
+fn is_in_constant_memory(pointer: Value, target: &Target) -> bool {
+    pointer.space().and_then(|space| target.memory(space)) == Some(Memory::Constant)
+}
+
+fn kind_of(root: Value, target: &Target, analysis: &mut AccessAnalysis) -> Option<Kind> {
+    if is_in_constant_memory(root, target) || root.as_variable().is_some_and(|variable| variable.is_immutable()) {
+        return Some(Kind::Constant);
+    }
+    let parameter = root.as_argument()?;
+    let attributes = parameter.attributes();
+    if !attributes.has("byval") {
+        return (attributes.has("noalias") && attributes.has("readonly")).then_some(Kind::Lent);
+    }
+    let accesses = analysis.of(root);
+    let is_unwritten = accesses.escape.is_none() && accesses.writes().next().is_none();
+    if !parameters::is_in_parameter_memory(parameter, target) {
+        return is_unwritten.then_some(Kind::Lent);
+    }
+    // A cast may rely on where the back end puts the parameter, and new uses can change that.
+    let is_cast = |(pointer, _): &(Value, _)| pointer.is(Opcode::AddrSpaceCast);
+    let stays = attributes.has(parameters::IN_PLACE) || (is_unwritten && !accesses.pointers.iter().any(is_cast));
+    stays.then_some(Kind::Parameter)
+}
+
+/// The readable bytes at `base`, whether they are the whole object, and its alignment.
+fn measure(base: Value, target: &Target) -> (u64, bool, u64) {
+    let layout = target.layout;
+    if let Some(variable) = base.as_variable() {
+        let ty = variable.value_type();
+        let may_be_missing = variable.linkage() == Linkage::ExternalWeak;
+        let extent = layout.alloc_size(ty).filter(|_| !may_be_missing).unwrap_or(0);
+        return (extent, variable.is_final(), variable.alignment().or(layout.abi_alignment(ty)).unwrap_or(1));
+    }
+    let attributes = match (base.as_argument(), base.as_call()) {
+        (Some(parameter), _) => parameter.attributes(),
+        (_, Some(call)) => call.attributes(Slot::Return),
+        _ => return (0, false, 1),
+    };
+    let passed = attributes.ty("byval").or(attributes.ty("byref")).and_then(|ty| layout.alloc_size(ty));
+    let in_kernel = target.gpu.is_some_and(|gpu| gpu.is_kernel(target.analyses.function()));
+    let extent = passed.max(attributes.number("dereferenceable")).unwrap_or(0);
+    (extent, in_kernel && passed.is_some(), attributes.number("align").unwrap_or(1))
+}
+
+/// The alignment of an address that lies `offset` bytes from one with that alignment.
+pub fn aligned_at(alignment: u64, offset: i64) -> u64 {
+    1 << (alignment | offset as u64).trailing_zeros()
+}
