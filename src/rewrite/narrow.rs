@@ -2,6 +2,7 @@
 
 use super::access::set_address;
 use super::web::Web;
+use crate::Map;
 use crate::analysis::address::addresses;
 use crate::analysis::derivation::Derivation;
 use crate::analysis::exactness::{Exactness, may_be_null};
@@ -9,7 +10,6 @@ use crate::analysis::local_spaces::LocalSpaces;
 use crate::host::{Change, Context};
 use crate::ir::{Builder, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
 use crate::target::{Operation, Target, Unsupported};
-use crate::Map;
 
 /// What is known from outside the function: generic pointers that are in one space, or null, wherever they are used.
 pub type Facts = Map<Value, Space>;
@@ -49,7 +49,8 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> 
     }
 
     let spaces = LocalSpaces::solve(&target, flat, &code, &reachable, context.options.launch_contract);
-    let mut planner = Planner { target: &target, flat, spaces, facts, moves: Vec::with_capacity(code.len()), left: Vec::new() };
+    let mut planner =
+        Planner { target: &target, flat, spaces, facts, moves: Vec::with_capacity(code.len()), left: Vec::new() };
     code.iter().for_each(|&inst| planner.visit(inst));
     let Planner { spaces, mut moves, left, .. } = planner;
 
@@ -77,7 +78,9 @@ fn is_concerned(inst: Inst, flat: Space) -> bool {
     match inst.opcode() {
         _ if is_generic(inst.value()) => true,
         Opcode::Store => is_generic(inst.operand(1)),
-        Opcode::Load | Opcode::AtomicRMW | Opcode::AtomicCmpXchg | Opcode::ICmp | Opcode::AddrSpaceCast => is_generic(inst.operand(0)),
+        Opcode::Load | Opcode::AtomicRMW | Opcode::AtomicCmpXchg | Opcode::ICmp | Opcode::AddrSpaceCast => {
+            is_generic(inst.operand(0))
+        }
         Opcode::Return => inst.operands().any(is_generic),
         Opcode::Call => inst.as_call().and_then(|call| Some((call, call.intrinsic()?))).is_some_and(|(call, name)| {
             name == "llvm.assume" || (!name.starts_with("llvm.lifetime.") && call.arguments().any(is_generic))

@@ -272,7 +272,9 @@ impl<'a> Web<'a> {
             if inst.is_erased() || inst.is_used() {
                 continue;
             }
-            let is_old = |operand: &Inst| operand.opcode() == Opcode::PtrToInt || (operand.space().is_some() && self.old.contains_key(operand));
+            let is_old = |operand: &Inst| {
+                operand.opcode() == Opcode::PtrToInt || (operand.space().is_some() && self.old.contains_key(operand))
+            };
             work.extend(inst.operands().filter_map(Value::as_inst).filter(is_old));
             self.retire(inst);
         }
