@@ -36,7 +36,7 @@ define internal void @construct(ptr %object) {
 }
 
 ; CHECK-LABEL: @either(
-; CHECK: icmp eq ptr %callee, @one
+; CHECK: icmp eq ptr {{.*}}%callee, {{.*}}@one
 ; CHECK-DAG: call void @one.private(ptr addrspace(3) @tile)
 ; CHECK-DAG: call void @two.private(ptr addrspace(3) @tile)
 define ptx_kernel void @either(i1 %c) {

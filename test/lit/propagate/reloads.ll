@@ -50,10 +50,10 @@ define void @unknown_alias(ptr addrspace(3) %cell, ptr %other) {
   ret void
 }
 
-define void @cluster_alias(ptr addrspace(3) %cell, ptr addrspace(7) %peer, ptr addrspace(1) %global, ptr %other) {
+define void @cluster_alias(ptr addrspace(3) %cell, ptr addrspace(7) %peer, ptr addrspace(5) %stack, ptr %other) {
   store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr addrspace(3) %cell
   store ptr %other, ptr addrspace(7) %peer ; escape
-; twin: store ptr %other, ptr addrspace(1) %global
+; twin: store ptr %other, ptr addrspace(5) %stack
   %p = load ptr, ptr addrspace(3) %cell
   store i32 7, ptr %p
   ret void

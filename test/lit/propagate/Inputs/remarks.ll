@@ -36,7 +36,7 @@ define void @exported(ptr %p) {
   ret void
 }
 
-define linkonce_odr void @helper(ptr %parameter, ptr %stack, i1 %c) {
+define void @helper(ptr %parameter, ptr %stack, i1 %c) {
   %value = load i32, ptr %parameter ; 18
   %old = atomicrmw add ptr %stack, i32 %value monotonic ; 19
   store volatile i32 %old, ptr %stack ; 20
