@@ -3,6 +3,15 @@
 use super::{Gpu, Memory};
 use crate::ir::InlineAsm;
 
+/// How the GCN instructions begin that go to other code.
+const JUMPS: &[&str] = &["s_swappc", "s_setpc", "s_call", "s_swap_pc", "s_set_pc", "s_add_pc"];
+/// Directives that can spell any GCN instruction.
+const RAW_CODE: &[&str] = &[
+    ".2byte", ".4byte", ".8byte", ".ascii", ".byte", ".fill", ".incbin", ".include", ".int", ".long", ".quad", ".short",
+];
+/// Parts of the names of the GCN registers that generic addresses are made from.
+const BASES: &[&str] = &["shared_", "private_", "flat_scratch", "mem_bases"];
+
 /// What becomes of one argument.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Input {
@@ -38,14 +47,24 @@ impl Assembly {
             Gpu::Amdgpu => !text.trim().is_empty(),
         };
         // A constraint can name a register too.
-        words(&format!("{text} {}", asm.constraints).to_ascii_lowercase()).for_each(|word| assembly.note(word, gpu));
+        let lowered = format!("{text} {}", asm.constraints).to_ascii_lowercase();
+        words(&lowered).for_each(|word| assembly.note(word, gpu));
+        let reads_a_base = match gpu {
+            Gpu::Nvptx => text.contains("%SP"),
+            // A hardware register that is given by number may be the one with the apertures.
+            Gpu::Amdgpu => lowered.matches("s_getreg").count() > lowered.matches("hwreg(hw_reg_").count(),
+        };
+        assembly.makes.extend(reads_a_base.then_some(None));
 
-        let is_pure = !touches_memory && !asm.has_side_effects;
+        // A `.sync` instruction hands its operands to other threads, which may be running other assembly.
+        let is_pure = !touches_memory && !asm.has_side_effects && !text.contains(".sync");
+        // After a string, a bracket may be in a comment.
+        let brackets_are_addresses = gpu == Gpu::Nvptx && !text.contains('"');
         let (inside, outside) = operand_places(&text);
         let operands = asm.constraints.split(',').filter(|rule| !rule.starts_with(['~', '!']) && !rule.is_empty());
         for (number, rule) in operands.enumerate() {
             let is_tied = rule.starts_with(|c: char| c.is_ascii_digit());
-            let only_in_brackets = gpu == Gpu::Nvptx && inside.contains(&number) && !outside.contains(&number);
+            let only_in_brackets = brackets_are_addresses && inside.contains(&number) && !outside.contains(&number);
             assembly.inputs.extend(match rule {
                 _ if rule.contains('*') => Some(Input::Kept),
                 _ if rule.starts_with('=') => None,
@@ -68,19 +87,12 @@ impl Assembly {
                 Some("local" | "param") => self.makes.push(None),
                 _ => self.makes.extend([None, Some(Memory::Constant)]),
             },
+            // The initialiser of a variable that the text declares.
+            (Gpu::Nvptx, "generic") => self.makes.push(Some(Memory::Constant)),
             (Gpu::Nvptx, "mapa") => self.makes.push(Some(Memory::Cluster)),
-            (Gpu::Amdgpu, name)
-                if ["s_swappc", "s_setpc", "s_call", "s_swap_pc", "s_set_pc"]
-                    .iter()
-                    .any(|jump| name.starts_with(jump)) =>
-            {
-                self.calls = true;
-            }
-            (Gpu::Amdgpu, name)
-                if ["shared_", "private_", "flat_scratch", "mem_bases"].iter().any(|base| name.contains(base)) =>
-            {
-                self.makes.push(None);
-            }
+            (Gpu::Amdgpu, _) if RAW_CODE.contains(&word) => self.calls = true,
+            (Gpu::Amdgpu, name) if JUMPS.iter().any(|jump| name.starts_with(jump)) => self.calls = true,
+            (Gpu::Amdgpu, name) if BASES.iter().any(|base| name.contains(base)) => self.makes.push(None),
             _ => {}
         }
     }

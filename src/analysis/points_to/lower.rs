@@ -77,7 +77,11 @@ impl Lowering<'_> {
     fn shape(&self, ty: Type) -> Shape {
         match ty.scalar().kind() {
             TypeKind::Pointer(Gpu::GENERIC) => Shape::Pointer,
-            TypeKind::Pointer(space) => Shape::Specific(Marks::of(self.target.memory(space))),
+            TypeKind::Pointer(space) => {
+                // AMDGPU takes the spaces that it does not know for global memory.
+                let as_global = || self.target.keeps_bits(Gpu::GENERIC, space).then_some(Memory::Global);
+                Shape::Specific(Marks::of(self.target.memory(space).or_else(as_global)))
+            }
             TypeKind::Integer { bits } if u64::from(bits) == 8 * self.program.word => Shape::Word,
             _ => Shape::Number,
         }
@@ -372,7 +376,12 @@ impl Lowering<'_> {
             Phi => 0..value.operand_count(),
             Select => 1..3,
             InsertElement | ShuffleVector => 0..2,
-            Freeze | ExtractElement | AddrSpaceCast => 0..1,
+            Freeze => {
+                // It gives an undefined operand a value, so it must not look as if none had reached it.
+                self.nodes(value).for_each(|to| self.seed(Node(to), Marks::NULL));
+                0..1
+            }
+            ExtractElement | AddrSpaceCast => 0..1,
             IntToPtr if self.is_words(value.ty()) && self.is_words(value.operand(0).ty()) => {
                 return self.integer_to_pointer(value);
             }
@@ -447,6 +456,7 @@ impl Lowering<'_> {
     pub fn mask(&mut self, mask: Inst) {
         let (to, from) = (self.node(mask.value()), self.node(mask.operand(0)));
         self.add(Flow::Blur { to, from });
+        self.inputs(mask.operand(1)).into_iter().flatten().for_each(|bits| self.taint(to, bits));
         let shared = self.program.gpu.space(Memory::Shared).expect("both GPUs have shared memory");
         if mask.space() == Some(Gpu::GENERIC) && !mask_moves(mask, shared, &self.target) {
             self.seed(to, Marks::DATA);

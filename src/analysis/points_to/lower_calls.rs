@@ -51,6 +51,9 @@ const OPAQUE: &[&str] = &[
     "llvm.read_volatile_register",
 ];
 
+/// The number of AMDGPU's `HW_REG_SH_MEM_BASES`.
+const APERTURE_REGISTER: i64 = 15;
+
 impl Lowering<'_> {
     pub fn call(&mut self, call: Call) {
         if let Some(name) = call.intrinsic() {
@@ -115,6 +118,10 @@ impl Lowering<'_> {
                 let to = self.node(result);
                 self.seed(to, Marks::CLUSTER | Marks::ANONYMOUS);
             }
+            "llvm.amdgcn.s.getreg" if call.operand(0).as_int().is_none_or(|field| field & 63 == APERTURE_REGISTER) => {
+                self.add(Flow::Make(Marks::FOREIGN));
+                self.compute(result, []);
+            }
             _ if ScopedAtomic::named(name).is_some() => self.update(result, call.operand(0), call.arguments().skip(1)),
             _ if is_in(INERT) => self.compute(result, []),
             _ if is_in(IDENTITIES) => {
@@ -140,8 +147,11 @@ impl Lowering<'_> {
         let is_pure = !call.effects().any() && call.ty().scalar().kind() != TypeKind::Float;
         let is_pointer = |index: &usize| call.operand(*index).space().is_some();
         let (pointers, numbers): (Vec<_>, Vec<_>) = (0..call.argument_count()).partition(is_pointer);
+        // Some return the pointer that they are said not to capture.
+        let may_return_it = !call.effects().any() && call.value().space() == Some(Gpu::GENERIC);
         for index in pointers {
-            if call.does_not_capture(index) { self.lose(call.operand(index)) } else { self.leak(call.operand(index)) }
+            let is_only_accessed = call.does_not_capture(index) && !may_return_it;
+            if is_only_accessed { self.lose(call.operand(index)) } else { self.leak(call.operand(index)) }
         }
         let numbers = numbers.into_iter().map(|index| call.operand(index));
         if is_pure {
@@ -170,11 +180,11 @@ impl Lowering<'_> {
 
     fn assembly(&mut self, call: Call, asm: &InlineAsm) {
         let assembly = Assembly::read(asm, self.program.gpu);
-        if assembly.calls {
-            return self.site(call, Callee::Unknown);
-        }
         if !assembly.makes.is_empty() {
             self.add(Flow::Make(assembly.makes.iter().map(|&memory| Marks::of(memory)).collect()));
+        }
+        if assembly.calls {
+            return self.site(call, Callee::Unknown);
         }
         let mut computed_from = Vec::new();
         for (index, argument) in call.arguments().enumerate() {

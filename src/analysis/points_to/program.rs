@@ -110,7 +110,8 @@ impl Program {
                     memory.filter(|&memory| !Marks::global_on(self.gpu).contains(Marks::of(Some(memory))))
                 {
                     self.lost_variables.extend(constant.as_variable());
-                    if owner.as_variable().is_some() {
+                    // An alias in the same space is only another name.
+                    if owner.as_variable().is_some() || owner.space() != constant.space() {
                         self.initialiser_leak.get_or_insert((memory, owner));
                     }
                 }

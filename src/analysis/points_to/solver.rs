@@ -264,5 +264,8 @@ fn may_cancel(left: &Targets, right: &Targets) -> bool {
     let is_one_object = |side: &Targets| side.objects.len() == 1 && Marks::SPACES.contains(side.marks);
     left.is_empty()
         || right.is_empty()
-        || (is_one_object(left) && is_one_object(right) && left.objects[0].0 == right.objects[0].0)
+        || (is_one_object(left)
+            && is_one_object(right)
+            && left.marks == right.marks
+            && left.objects[0].0 == right.objects[0].0)
 }

@@ -69,19 +69,22 @@ pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Version
         if !may_retype && !unfinished.contains(&solution.instances[body.instances[0]].function) {
             continue;
         }
-        let had_casts = needs_apertures(gpu, body.function);
+        let had = apertures(gpu, body.function);
         let facts = narrow(context, gpu, solution, body);
         let function = if may_retype { narrow_parameters(context, gpu, body.function, &facts) } else { body.function };
-        widening.extend((!had_casts && needs_apertures(gpu, function)).then_some(function));
+        widening.extend((!had.contains(apertures(gpu, function))).then_some(function));
     }
     withdraw(context, widening, FOR_CASTS);
 }
 
-/// Whether an AMDGPU function has an instruction that makes a shared or stack address generic.
-fn needs_apertures(gpu: Gpu, function: Function) -> bool {
+/// Of shared and stack addresses, those that an instruction of an AMDGPU function makes generic.
+fn apertures(gpu: Gpu, function: Function) -> Marks {
+    if gpu != Gpu::Amdgpu {
+        return Marks::empty();
+    }
     let source = |cast: Inst| gpu.memory(cast.operand(0).space()?);
-    let mut casts = function.instructions().filter(|inst| inst.opcode() == Opcode::AddrSpaceCast);
-    gpu == Gpu::Amdgpu && casts.any(|cast| matches!(source(cast), Some(Memory::Shared | Memory::Local)))
+    let casts = function.instructions().filter(|inst| inst.opcode() == Opcode::AddrSpaceCast);
+    casts.map(|cast| Marks::of(source(cast))).collect::<Marks>() & (Marks::SHARED | Marks::LOCAL)
 }
 
 fn copy(context: &Context, original: Function) -> (Function, Map<Value, Value>) {
@@ -94,6 +97,11 @@ fn copy(context: &Context, original: Function) -> (Function, Map<Value, Value>) 
     (copy, values(original).zip(values(copy)).collect())
 }
 
+/// Only the back end may cast a kernel's parameter to its space, and it has the cluster's from LLVM 21 on.
+fn can_name(memory: Memory) -> bool {
+    memory != Memory::Parameter && (memory != Memory::Cluster || !cfg!(any(feature = "llvm19", feature = "llvm20")))
+}
+
 fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) -> Facts {
     let instances = || body.instances.iter().map(|&id| &solution.instances[id]);
     let mut pointers: Vec<(Value, Marks)> = solution.instances[body.instances[0]].pointers().collect();
@@ -101,8 +109,7 @@ fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) -> Fact
         pointers.iter_mut().zip(instance.pointers()).for_each(|(joined, (_, marks))| joined.1 |= marks);
     }
     let pointers = pointers.into_iter().map(|(pointer, marks)| (body.translate(pointer), marks));
-    // Only the back end may cast a kernel's parameter to its space.
-    let space = |marks: Marks| gpu.space(marks.sole_memory(gpu).filter(|&memory| memory != Memory::Parameter)?);
+    let space = |marks: Marks| gpu.space(marks.sole_memory(gpu).filter(|&memory| can_name(memory))?);
     let facts: Facts = pointers.clone().filter_map(|(pointer, marks)| Some((pointer, space(marks)?))).collect();
     split_loads::run(context, body.function, &facts);
     let left = narrow_function(context, body.function, &facts);

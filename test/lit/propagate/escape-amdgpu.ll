@@ -68,3 +68,35 @@ define amdgpu_kernel void @zero_is_a_shared_address(ptr %table) {
   store i32 7, ptr %p
   ret void
 }
+
+define amdgpu_kernel void @in_a_space_with_generic_bits(ptr %table, ptr %out) {
+  %disguised = inttoptr i64 ptrtoint (ptr addrspacecast (ptr addrspace(3) @tile to ptr) to i64) to ptr addrspace(999)
+  store ptr addrspace(999) %disguised, ptr %out ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @intrinsic_reads_the_apertures(ptr %table) {
+  %bases = call i32 @llvm.amdgcn.s.getreg(i32 31759) ; escape
+; twin: %id = call i32 @llvm.amdgcn.s.getreg(i32 31748)
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @assembly_reads_a_register_by_number(ptr %table) {
+  %bases = call i32 asm "s_getreg_b32 $0, hwreg(15, 16, 16)", "=s"() ; escape
+; twin: %id = call i32 asm "s_getreg_b32 $0, hwreg(HW_REG_HW_ID)", "=s"()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @assembly_is_raw_bytes(ptr %table) {
+  call void asm sideeffect ".long 0xbe9e1e04", ""() ; escape
+; twin: call void asm sideeffect ".p2align 4", ""()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}

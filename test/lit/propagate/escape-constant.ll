@@ -5,11 +5,17 @@
 ; RUN: sed 's/^; assembly://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; RUN: sed 's/^; spaced://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; RUN: sed 's/^; initialiser://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; calling://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; declared://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; moved://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; difference://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; alias://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; A constant address outlives its launch, so one that gets out anywhere in the module may be in any kernel's memory.
 
 @table = addrspace(4) externally_initialized global ptr null
 @limit = addrspace(4) global i32 0
 ; initialiser: @holder = addrspace(1) global { i32, ptr } { i32 0, ptr addrspacecast (ptr addrspace(4) @limit to ptr) }
+; alias: @other_name = alias i32, ptr addrspacecast (ptr addrspace(4) @limit to ptr)
 
 ; CLEAN-LABEL: @reader(
 ; CLEAN: store i32 1, ptr addrspace(1)
@@ -36,6 +42,18 @@ define ptx_kernel void @writer(ptr %out) {
 ; passed: call void @unknown(ptr addrspacecast (ptr addrspace(4) @limit to ptr))
 ; assembly: call void asm sideeffect "{ .reg .u64 t; cvta.const.u64 t, limit; st.u64 [$0], t; }", "l"(ptr %out)
 ; spaced: call void asm sideeffect "{ .reg .u64 t; cvta .const.u64 t, limit; st.u64 [$0], t; }", "l"(ptr %out)
+; calling: call void asm sideeffect "{ .reg .u64 t; cvta.const.u64 t, limit; call.uni keep, (t); }", ""()
+; declared: call void asm sideeffect ".global .u64 held = generic(limit);", ""()
+; moved: %same = call ptr @llvm.nvvm.move.ptr.p0.p0(ptr nocapture addrspacecast (ptr addrspace(4) @limit to ptr))
+; moved: store ptr %same, ptr %out
+; difference: %anchor = alloca i32
+; difference: %base = ptrtoint ptr %anchor to i64
+; difference: %step = sub i64 ptrtoint (ptr addrspacecast (ptr addrspace(4) @limit to ptr) to i64), %base
+; difference: %there = getelementptr i8, ptr %anchor, i64 %step
+; difference: %bits = ptrtoint ptr %there to i64
+; difference: %again = sub i64 %bits, %base
+; difference: store i64 %again, ptr %out
+; alias: store ptr @other_name, ptr %out
 
   ; These die with their launch, and concern no other kernel.
   %s = alloca i32

@@ -161,3 +161,28 @@ define ptx_kernel void @calls(ptr %table) {
   store i32 7, ptr %p
   ret void
 }
+
+define ptx_kernel void @reads_the_frame_register() {
+  %p = call ptr asm "mov.u64 $0, %SP;", "=l"() ; escape
+; twin: %p = call ptr asm "mov.u64 $0, %clock64;", "=l"()
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @stores_it_after_a_string(ptr %table, ptr %out) {
+  %s = alloca i64
+  call void asm sideeffect ".pragma \22nounroll\22; st.u64 [$0], /* [ */ $1;", "l,l"(ptr %out, ptr %s) ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+; The thread that takes it may be at another shuffle.
+define ptx_kernel void @gives_it_to_another_thread(ptr %table) {
+  %s = alloca i64
+  %half = ptrtoint ptr %s to i32
+  %theirs = call i32 asm "shfl.sync.idx.b32 $0, $1, 0, 31, -1;", "=r,r"(i32 %half) ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}

@@ -435,3 +435,25 @@ define internal void @publish(ptr byval(ptr) align 8 %copy, ptr %out) {
   store ptr %held, ptr %out
   ret void
 }
+
+define ptx_kernel void @as_mask(ptr %table, ptr %out) {
+  %s = alloca i32
+  %bits = ptrtoint ptr %s to i64
+  %disguised = call ptr @llvm.ptrmask.p0.i64(ptr inttoptr (i64 -1 to ptr), i64 %bits)
+  store ptr %disguised, ptr %out ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @as_difference_with_a_frozen_key(ptr %table, ptr %out) {
+  %s = alloca i32
+  %bits = ptrtoint ptr %s to i64
+  %key = freeze i64 poison
+  %hidden = sub i64 %bits, %key
+  store i64 %hidden, ptr %out ; escape
+  store i64 %key, ptr %table
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}

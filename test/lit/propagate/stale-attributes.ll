@@ -19,7 +19,21 @@ define internal void @set(ptr %p) #0 {
   ret void
 }
 
+; A cast from shared memory needs no flat scratch, so it is no sign that this promise has already gone.
+; CHECK: define internal ptr @advance_too({{.*}}) #[[WITHDRAWN]]
+; CHECK: addrspacecast ptr addrspace(5) %{{.*}} to ptr
+define internal ptr @advance_too(ptr %p, ptr addrspace(3) %shared) noinline "amdgpu-no-flat-scratch-init" {
+  %flat = addrspacecast ptr addrspace(3) %shared to ptr
+  store ptr %flat, ptr %p
+  %next = getelementptr i8, ptr %p, i64 8
+  store i32 2, ptr %next
+  ret ptr %next
+}
+
 define amdgpu_kernel void @k() {
+  %stack = alloca [2 x ptr], addrspace(5)
+  %flat = addrspacecast ptr addrspace(5) %stack to ptr
+  call ptr @advance_too(ptr %flat, ptr addrspace(3) @tile)
   %next = call ptr @advance(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
   call void @set(ptr %next)
   ret void
