@@ -15,10 +15,9 @@
 //! other module calls any device function. Any other function that the linker cannot replace stays as it is, and a call
 //! to its copy runs the same code.
 
-use super::propagate::growth_allowance;
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function, Linkage};
-use crate::rewrite::specialise::{can_copy, private_copy};
+use crate::rewrite::specialise::{can_copy, growth_allowance, private_copy};
 use crate::target::Gpu;
 use crate::{OrderedSet, Set};
 

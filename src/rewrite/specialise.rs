@@ -21,6 +21,14 @@ use crate::target::Target;
 const PASSED_SPECIALLY: &[&str] =
     &["byval", "byref", "inalloca", "preallocated", "swifterror", "swiftself", "swiftasync", "nest"];
 
+/// Copies may always add this many instructions, however small the module is.
+const FREE_GROWTH: usize = 4000;
+
+/// The instructions that one pass may add, in copies of functions, to a module of that many.
+pub fn growth_allowance(context: &Context, instructions: usize) -> usize {
+    FREE_GROWTH + instructions.saturating_mul(context.options.max_growth) / 100
+}
+
 /// Whether a call may go to a [copy](private_copy) of the function. This walks the body.
 pub fn can_copy(function: Function) -> bool {
     function.is_final()

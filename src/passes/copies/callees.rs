@@ -8,12 +8,11 @@ use crate::analysis::accesses::{AccessAnalysis, Accesses};
 use crate::analysis::index::Effort;
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Block, Builder, Call, Function, Opcode, Slot, Space, Use, Value};
-use crate::rewrite::specialise::{can_change_signature, can_copy, fit_attributes, private_copy, retype_parameters};
+use crate::rewrite::specialise::{
+    can_change_signature, can_copy, fit_attributes, growth_allowance, private_copy, retype_parameters,
+};
 use crate::target::Target;
 use crate::{Map, OrderedMap, OrderedSet, Set};
-
-/// `max-growth` is a share of at least this many instructions, so that a small module can be specialised at all.
-const SMALLEST_MODULE: usize = 4000;
 
 /// What a callee, and all that it passes the pointer to, expects of it.
 #[derive(Clone, Copy, Default)]
@@ -96,16 +95,16 @@ impl<'a> Callees<'a> {
 
     /// Charges the budgets for one copy of a function, if they have room for it.
     pub fn allow_copy(&mut self, function: Function) -> bool {
-        let (module, options) = (self.context.module, self.context.options);
+        let context = self.context;
         let size = |function: Function| function.instructions().count();
         let original =
             *std::iter::successors(Some(&function), |copy| self.copies.get(*copy)).last().unwrap_or(&function);
         // The copy of a private function with one call takes its place.
         let added = if function.is_local() && function.first_uses(2).len() < 2 { 0 } else { size(function) };
-        let whole = || module.definitions().map(size).sum::<usize>().max(SMALLEST_MODULE);
-        let room = self.room.get_or_insert_with(|| whole().saturating_mul(options.max_growth) / 100);
+        let allowance = || growth_allowance(context, context.module.definitions().map(size).sum());
+        let room = self.room.get_or_insert_with(allowance);
         let count = self.counts.entry(original).or_default();
-        let fits = *count < options.max_clones && added <= *room;
+        let fits = *count < context.options.max_clones && added <= *room;
         if fits {
             (*count, *room) = (*count + 1, *room - added);
         }

@@ -30,8 +30,6 @@ use crate::ir::Function;
 use crate::rewrite::narrow::{Facts, narrow_function};
 use crate::target::{Gpu, Target};
 
-pub use versions::growth_allowance;
-
 pub fn run(context: &Context) {
     let Some(gpu) = Gpu::of(context.module) else { return narrow_locally(context) };
     internalise(context, gpu);

@@ -10,11 +10,10 @@ use petgraph::unionfind::UnionFind;
 use crate::analysis::points_to::{Called, Solution};
 use crate::host::Context;
 use crate::ir::Function;
+use crate::rewrite::specialise::growth_allowance;
 use crate::target::Gpu;
 use crate::{OrderedMap, OrderedSet};
 
-/// Copies may always add this many instructions, however small the module is.
-const FREE_GROWTH: usize = 4000;
 /// Recursive instances are compared this many pairs deep.
 const MAX_COMPARED: usize = 256;
 
@@ -25,11 +24,6 @@ pub struct Versions {
     pub bodies: Vec<Vec<usize>>,
     /// It has fewer bodies than would have helped.
     pub is_over_budget: bool,
-}
-
-/// The instructions that copies may add to a module of that many.
-pub fn growth_allowance(context: &Context, instructions: usize) -> usize {
-    FREE_GROWTH + instructions * context.options.max_growth / 100
 }
 
 /// The versions of each function that can run, callees first.
