@@ -21,6 +21,11 @@ impl Value {
         matches!(self.kind(), LLVMConstantStructValueKind | LLVMConstantArrayValueKind | LLVMConstantVectorValueKind)
     }
 
+    /// Whether this is a constant that is made of other constants, its operands.
+    pub fn has_parts(self) -> bool {
+        self.is_constant_expression() || self.is_constant_aggregate()
+    }
+
     /// Whether this is `undef` or `poison`.
     pub fn is_undefined(self) -> bool {
         matches!(self.kind(), Kind::LLVMUndefValueValueKind | Kind::LLVMPoisonValueKind)

@@ -7,7 +7,7 @@ use inkwell::llvm_sys::target::*;
 use inkwell::targets::TargetData;
 use smallvec::SmallVec;
 
-use super::{Inst, Module, Opcode, Space, Type, TypeKind, Value, ffi};
+use super::{Inst, Module, Opcode, Space, Type, TypeKind, Value, Variable, ffi};
 
 #[derive(Clone, Copy)]
 pub struct Layout(LLVMTargetDataRef);
@@ -55,6 +55,12 @@ impl Layout {
     pub fn abi_alignment(self, ty: Type) -> Option<u64> {
         // SAFETY: a type of fixed size.
         Self::is_fixed(ty).then(|| unsafe { LLVMABIAlignmentOfType(self.0, ty.raw()) }.into())
+    }
+
+    /// The alignment that a defined variable gets, and that its readers may count on even if none is stated.
+    pub fn variable_alignment(self, variable: Variable) -> u64 {
+        // SAFETY: a variable.
+        unsafe { LLVMPreferredAlignmentOfGlobal(self.0, variable.raw()) }.into()
     }
 
     /// The bytes that an alloca reserves, if that is a constant.

@@ -13,12 +13,13 @@
 //! # Why it is sound
 //!
 //! No other module can name the table, and in this one its address is only read through, or compared with itself,
-//! within a function. So it holds its initialiser for ever, and nobody can tell a copy from it.
+//! within a function. So it holds its initialiser for ever, and nobody can tell a copy from it. The reads lose
+//! whatever said that their memory is never written, or is not on the stack.
 
 use crate::analysis::address::addresses;
 use crate::analysis::derivation::Derivation;
 use crate::host::{Change, Context};
-use crate::ir::{Block, Builder, Function, Inst, Opcode, Use, Value, Variable};
+use crate::ir::{Block, Builder, Call, Function, Inst, IntPredicate, Opcode, Use, Value, Variable};
 use crate::rewrite::access::set_address;
 use crate::rewrite::implicit_inputs::{self, FOR_CASTS, FOR_SHARED_VARIABLES};
 use crate::rewrite::web::Web;
@@ -28,6 +29,10 @@ use crate::{OrderedMap, OrderedSet, Set};
 /// Each thread gets a copy, so a larger table would be a poor trade for a compile error.
 const MAX_BYTES: u64 = 16 << 10;
 
+/// Metadata that can be true of a read from a constant, and false of one from a stack object.
+const ABOUT_THE_TABLE: &[&str] =
+    &["invariant.load", "invariant.group", "amdgpu.noclobber", "noalias.addrspace", "tbaa", "tbaa.struct"];
+
 /// Why a table stays.
 #[derive(Clone, Copy, Debug)]
 enum Decline {
@@ -35,6 +40,7 @@ enum Decline {
     TooLarge,
     Escapes,
     Mixed,
+    Ordered,
     OptedOut,
     Misread,
 }
@@ -46,6 +52,7 @@ impl Decline {
             Self::TooLarge => "it is larger than 16 KiB",
             Self::Escapes => "it is written, or its address is used for more than plain reads",
             Self::Mixed => "its address is merged or compared with another",
+            Self::Ordered => "its address is compared for order, and may have left the table",
             Self::OptedOut => "a function that reads it must not be changed",
             Self::Misread => "an earlier pass has taken its entries for global addresses",
         }
@@ -108,9 +115,7 @@ fn plan(context: &Context, table: Variable) -> Result<OrderedMap<Function, Reade
     if !table.is_local() || table.definitive_initializer().is_none() {
         return Err(Decline::Visible);
     }
-    if layout.alloc_size(table.value_type()).is_none_or(|size| size > MAX_BYTES) {
-        return Err(Decline::TooLarge);
-    }
+    let size = layout.alloc_size(table.value_type()).filter(|&size| size <= MAX_BYTES).ok_or(Decline::TooLarge)?;
     let mut readers: OrderedMap<Function, Reader> = OrderedMap::default();
     let mut uses = Vec::new();
     let mut constants = vec![(table.value(), 0i64)];
@@ -142,16 +147,16 @@ fn plan(context: &Context, table: Variable) -> Result<OrderedMap<Function, Reade
             _ => return Err(Decline::Escapes),
         }
     }
-    readers.iter().try_for_each(|(&function, reader)| check(context, function, reader))?;
+    readers.iter().try_for_each(|(&function, reader)| check(context, function, reader, size))?;
     Ok(readers)
 }
 
 fn is_plain_read(inst: Inst, index: usize) -> bool {
     let reads = addresses(inst).iter().any(|address| address.index == index && !address.operation.writes);
-    reads && !inst.is_volatile() && !inst.is_atomic()
+    reads && !inst.is_volatile() && !inst.is_atomic() && inst.as_call().is_none_or(Call::is_plain)
 }
 
-fn check(context: &Context, function: Function, reader: &Reader) -> Result<(), Decline> {
+fn check(context: &Context, function: Function, reader: &Reader, size: u64) -> Result<(), Decline> {
     if !context.may_change(function) {
         return Err(Decline::OptedOut);
     }
@@ -161,9 +166,15 @@ fn check(context: &Context, function: Function, reader: &Reader) -> Result<(), D
         Derivation::Root => false,
         derivation => derivation.operands().all(|index| in_table(pointer.operand(index))),
     };
-    let mut comparisons = reader.ends.iter().map(|at| at.user).filter(|user| user.is(Opcode::ICmp));
-    if !reader.derived.iter().all(is_pure) || !comparisons.all(|compare| compare.operands().all(in_table)) {
+    let comparisons = || reader.ends.iter().filter_map(|at| at.inst()).filter(|user| user.is(Opcode::ICmp));
+    if !reader.derived.iter().all(is_pure) || !comparisons().all(|compare| compare.operands().all(in_table)) {
         return Err(Decline::Mixed);
+    }
+    // The copy may lie at address zero, so that the places before it compare above it.
+    let stays_inside = reader.constants.values().all(|&offset| u64::try_from(offset).is_ok_and(|it| it <= size))
+        && reader.derived.iter().all(|pointer| pointer.is_inbounds() || !pointer.is(Opcode::GetElementPtr));
+    if !stays_inside && comparisons().any(|it| !matches!(it.predicate(), IntPredicate::EQ | IntPredicate::NE)) {
+        return Err(Decline::Ordered);
     }
     if is_misread(reader, &target) { Err(Decline::Misread) } else { Ok(()) }
 }
@@ -191,7 +202,7 @@ fn rebuild(context: &Context, function: Function, table: Variable, reader: &Read
     let target = Target::of(context, function);
     let (layout, ty) = (target.layout, table.value_type());
     let start = function.entry().first_insertion_point().expect("an entry block has no exception pad");
-    let alignment = table.alignment().max(layout.abi_alignment(ty)).unwrap_or(1);
+    let alignment = layout.variable_alignment(table);
     let copy = Builder::before(start).alloca(ty, alignment);
     copy.name_after(table.value(), "");
     let space = copy.space().expect("an alloca is a pointer");
@@ -220,11 +231,21 @@ fn rebuild(context: &Context, function: Function, table: Variable, reader: &Read
         if reachable.contains(&inst.block()) {
             let pointer = web.in_space(end, space);
             set_address(inst, end.index, pointer, &target).expect("memory intrinsics take any space");
+            forget_the_table(inst);
         }
     }
     web.finish();
     context
         .applied("BuiltTable", function, || format!("table of shared addresses {} is built at run time", table.name()));
+}
+
+fn forget_the_table(reader: Inst) {
+    ABOUT_THE_TABLE.iter().for_each(|kind| reader.remove_metadata(kind));
+    // `samesign` speaks of the old addresses.
+    if reader.is(Opcode::ICmp) {
+        reader.drop_poison_flags();
+    }
+    reader.as_call().into_iter().for_each(Call::clear_tail);
 }
 
 /// A remark needs a place in a function, so it goes to some instruction that uses the table.

@@ -31,10 +31,6 @@ pub struct Canonical<'a> {
     target: Option<Target>,
 }
 
-fn has_parts(value: Value) -> bool {
-    value.is_constant_expression() || value.is_constant_aggregate()
-}
-
 /// The lanes of a constant vector of fixed length, or a scalar itself.
 pub fn lanes(constant: Value) -> Option<Vec<Value>> {
     match constant.ty().kind() {
@@ -51,7 +47,7 @@ impl<'a> Canonical<'a> {
 
     /// The canonical form of an operand, unless it is that already.
     pub fn of(&mut self, value: Value) -> Option<Value> {
-        has_parts(value).then(|| self.visit(value).form).filter(|&form| form != value)
+        value.has_parts().then(|| self.visit(value).form).filter(|&form| form != value)
     }
 
     pub fn place(&mut self, pointer: Value) -> Option<Place> {
@@ -85,7 +81,7 @@ impl<'a> Canonical<'a> {
     }
 
     fn look_up(&self, value: Value) -> Option<Known> {
-        if has_parts(value) {
+        if value.has_parts() {
             return self.known.get(&value).copied();
         }
         // A function has no bytes to point into, and an undefined weak symbol is null.

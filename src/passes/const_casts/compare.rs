@@ -5,6 +5,7 @@
 //! at what that null casts to. A literal `null` in any other space decides nothing: zero is a valid shared address.
 
 use super::canonical::{Canonical, Place, lanes};
+use crate::analysis::accesses::has_own_memory;
 use crate::ir::{Inst, IntPredicate, Opcode, Value};
 use crate::target::Target;
 
@@ -57,7 +58,8 @@ fn decide_lane(
 /// Whether no other global can have this address. Only on the GPUs are spaces known not to overlap after a cast.
 fn owns_its_byte(place: &Place, canonical: &Canonical, target: &Target) -> bool {
     let global = place.global;
-    target.gpu.is_some() && global.is_final() && !global.has_unnamed_address() && place.offset < canonical.size(global)
+    let is_distinct = global.as_variable().is_some_and(has_own_memory) && !global.has_unnamed_address();
+    target.gpu.is_some() && is_distinct && place.offset < canonical.size(global)
 }
 
 /// Whether `pointer` is the generic null, or its image in the space of `place`.
@@ -65,5 +67,6 @@ fn is_no_object(pointer: Value, place: &Place, target: &Target) -> bool {
     let is_generic_null = |pointer: Value| pointer.is_zero() && pointer.space() == target.flat;
     let in_known_memory = place.global.space().and_then(|space| target.memory(space)).is_some();
     let is_image = target.keeps_null() && pointer.is(Opcode::AddrSpaceCast) && is_generic_null(pointer.operand(0));
-    place.global.as_variable().is_some() && in_known_memory && (is_generic_null(pointer) || is_image)
+    let is_allocated = place.global.as_variable().is_some() && !place.global.has_metadata("absolute_symbol");
+    is_allocated && in_known_memory && (is_generic_null(pointer) || is_image)
 }

@@ -67,3 +67,12 @@ define ptr @use_large() {
   %p = load ptr, ptr addrspace(4) @large
   ret ptr %p
 }
+
+; The copy may lie at address zero, and then the place before it compares above it.
+; CHECK: ordered cannot be built at run time: its address is compared for order
+@ordered = private addrspace(4) constant ptr addrspacecast (ptr addrspace(3) @a to ptr)
+define i1 @use_ordered(i64 %i) {
+  %p = getelementptr ptr, ptr addrspace(4) @ordered, i64 %i
+  %inside = icmp uge ptr addrspace(4) %p, @ordered
+  ret i1 %inside
+}

@@ -9,6 +9,8 @@
 @weak = extern_weak addrspace(1) global i32
 @one = private unnamed_addr addrspace(1) constant i32 1
 @also_one = private unnamed_addr addrspace(1) constant i32 1
+@fixed = addrspace(1) global i32 poison, !absolute_symbol !{i64 0, i64 1}
+@also_fixed = addrspace(1) global i32 poison, !absolute_symbol !{i64 0, i64 1}
 
 ; CHECK-LABEL: @same_place(
 ; CHECK-NEXT: ret i1 true
@@ -72,6 +74,15 @@ define i1 @end_meets_start() {
 ; CHECK-NEXT: icmp
 define i1 @dynamic_arrays() {
   %c = icmp eq ptr addrspacecast (ptr addrspace(3) @x to ptr), addrspacecast (ptr addrspace(3) @y to ptr)
+  ret i1 %c
+}
+
+; CHECK-LABEL: @fixed_addresses(
+; CHECK-NEXT: icmp
+; CHECK-NEXT: icmp
+define i1 @fixed_addresses() {
+  %c = icmp eq ptr addrspacecast (ptr addrspace(1) @fixed to ptr), addrspacecast (ptr addrspace(1) @also_fixed to ptr)
+  %at_zero = icmp eq ptr addrspacecast (ptr addrspace(1) @fixed to ptr), null
   ret i1 %c
 }
 
