@@ -5,8 +5,10 @@
 //! other. A use that the walk cannot follow ends it, and is recorded as the object's [`Escape`]. Without an escape,
 //! the list holds *every* access that can be made through that address.
 
+mod direct;
 mod object;
 mod record;
+mod slots;
 mod spread;
 mod walk;
 
@@ -14,7 +16,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::index::Effort;
+use super::index::{Effort, bounded_values};
 use super::offsets::Offsets;
 use crate::host::Context;
 use crate::ir::{Function, Inst, Opcode, Use, Value};
@@ -66,6 +68,9 @@ impl Accesses {
     }
 }
 
+/// The most roots that are followed through one phi, select or other merge. Each pays for all that comes after it.
+const MOST_ROOTS_IN_MERGE: usize = 64;
+
 /// Walks objects on demand, and remembers the results. Make a new one after an edit.
 pub struct AccessAnalysis<'a> {
     context: &'a Context<'a>,
@@ -74,11 +79,26 @@ pub struct AccessAnalysis<'a> {
     /// The roots whose walks wait for another's.
     open: Set<Value>,
     returns: Map<Function, SmallVec<[Inst; 1]>>,
+    /// How many roots have reached each merge.
+    merged: Map<Value, usize>,
+    avoided: Set<Function>,
 }
 
 impl<'a> AccessAnalysis<'a> {
     pub fn new(context: &'a Context<'a>, effort: Effort) -> Self {
-        Self { context, effort, done: Map::default(), open: Set::default(), returns: Map::default() }
+        let (done, open, returns, merged, avoided) = Default::default();
+        Self { context, effort, done, open, returns, merged, avoided }
+    }
+
+    /// An analysis that takes each function that has opted out for unknown code. Finding those walks the module.
+    pub fn for_module(context: &'a Context<'a>, effort: Effort) -> Self {
+        let avoided = context.module.definitions().filter(|&function| !context.may_change(function)).collect();
+        Self { avoided, ..Self::new(context, effort) }
+    }
+
+    /// Whether the function has a body that is not looked into.
+    pub fn avoids(&self, function: Function) -> bool {
+        self.avoided.contains(&function)
     }
 
     /// The accesses through `root`: an [`Object`]'s address, a parameter or any other pointer.
@@ -99,6 +119,18 @@ impl<'a> AccessAnalysis<'a> {
             }
         }
         Rc::clone(&self.done[&root])
+    }
+
+    /// The values of an integer operand of `user`.
+    fn values(&self, integer: Value, user: Inst) -> Offsets {
+        bounded_values(integer, self.context.analyses(user.function()), self.context.options.max_offsets, self.effort)
+    }
+
+    /// Counts one more root into a merge, and says whether it may be followed there.
+    fn admits(&mut self, merge: Value) -> bool {
+        let roots = self.merged.entry(merge).or_default();
+        *roots += 1;
+        *roots <= MOST_ROOTS_IN_MERGE
     }
 
     fn returns_of(&mut self, function: Function) -> &[Inst] {

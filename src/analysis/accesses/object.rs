@@ -72,6 +72,12 @@ impl Object {
         self.address.as_inst().map(Inst::function).or_else(|| self.address.as_argument().map(Argument::function))
     }
 
+    /// Whether `address` is made at most once in a call of its function. In a loop, a pointer that has come through a
+    /// phi may be to the object of an earlier round.
+    pub fn is_made_once(&self) -> bool {
+        self.address.as_inst().is_none_or(|inst| inst.block() == inst.function().entry())
+    }
+
     /// The size in bytes, if it is a constant.
     pub fn size(&self, layout: Layout) -> Option<u64> {
         let count = |operand: Value| u64::try_from(operand.as_int()?).ok();

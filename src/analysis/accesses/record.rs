@@ -59,6 +59,7 @@ pub enum Reason {
     Returned,
     Recursion,
     InConstant,
+    Crowded,
     UnknownUse,
 }
 
@@ -162,6 +163,7 @@ impl fmt::Display for Reason {
             Self::Returned => "is returned",
             Self::Recursion => "is passed on recursively",
             Self::InConstant => "is part of a constant",
+            Self::Crowded => "is merged with too many others",
             Self::UnknownUse => "has a use that is not understood",
         })
     }

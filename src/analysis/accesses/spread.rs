@@ -32,7 +32,14 @@ impl Step {
             Self::Same => from.clone(),
             Self::InBounds(bytes) => match from.plus(bytes, limit) {
                 Offsets::Unknown => Offsets::Unknown,
-                sum => sum.within(-FAR, FAR),
+                sum => {
+                    let mut inside = sum.within(-FAR, FAR);
+                    // A step of zero is in bounds wherever it starts.
+                    if inside != sum && bytes.contains(0) {
+                        inside.join(from, limit);
+                    }
+                    inside
+                }
             },
             Self::Wrapping(bytes, bits) => from.plus(bytes, limit).wrapped(*bits),
             Self::Lost => Offsets::Unknown,

@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::direct::direct_access;
 use super::object::{is_copied, runtime_name};
 use super::record::abridge;
 use super::spread::{Node, Step, spread};
-use super::{Access, AccessAnalysis, Accesses, Content, Escape, Kind, Object, Reason, Size};
+use super::{Access, AccessAnalysis, Accesses, Content, Escape, Kind, Object, Reason, Size, slots};
 use crate::analysis::address::addresses;
-use crate::analysis::index::{bounded_values, gep_offsets};
+use crate::analysis::index::gep_offsets;
 use crate::analysis::offsets::Offsets;
 use crate::ir::{Call, Function, Inst, Opcode, Use, Value};
 use crate::target::Operation;
@@ -28,11 +29,6 @@ enum Stop {
 fn give_up<T>(user: impl Into<Value>, reason: Reason) -> Result<T, Stop> {
     Err(Stop::Escape(Escape { user: user.into(), reason }))
 }
-
-/// The most accesses of a stack object through which a stored pointer is followed. Each such store searches them.
-const MOST_IN_SLOT_OBJECT: usize = 256;
-/// The most GEPs and casts between such a store and its object.
-const MOST_STEPS_TO_SLOT: usize = 16;
 
 pub struct Walk {
     root: Value,
@@ -92,10 +88,15 @@ impl Walk {
         let limit = analysis.context.options.max_offsets;
         let offsets = spread(self.nodes.len(), |index| &self.nodes[index], limit);
         let mut result = self.result;
-        let placed = |(from, access): (usize, Access)| Access {
-            offsets: offsets[from].plus(&access.offsets, limit),
-            sure: access.sure && self.nodes[from].sure,
-            ..access
+        let layout = analysis.context.module.layout();
+        let placed = |(from, access): (usize, Access)| {
+            let (pointer, node) = self.nodes.get_index(from).expect("a node of this walk");
+            let mut sum = offsets[from].plus(&access.offsets, limit);
+            // The caller's step and the callee's may each fit the index, and yet wrap together.
+            if offsets[from].single() != Some(0) && access.offsets.single() != Some(0) {
+                sum = sum.wrapped(pointer.space().map_or(64, |space| layout.index_bits(space)));
+            }
+            Access { offsets: sum, sure: access.sure && node.sure, ..access }
         };
         result.list = self.found.into_iter().map(placed).collect();
         for &from in &self.returned {
@@ -131,6 +132,15 @@ impl Walk {
         self.nodes[from].edges.push((to, step));
     }
 
+    /// Like [`Self::derive`], for a pointer that other roots can flow into as well.
+    fn merge(&mut self, from: usize, to: Value, step: Step, analysis: &mut AccessAnalysis) -> Result<(), Stop> {
+        if !self.nodes.contains_key(&to) && !analysis.admits(to) {
+            return give_up(to, Reason::Crowded);
+        }
+        self.derive(from, to, step, false);
+        Ok(())
+    }
+
     /// Sees one use. If that needs another root first, nothing has been recorded.
     fn visit(&mut self, from: usize, at: Use, analysis: &mut AccessAnalysis) -> Result<(), Stop> {
         let (user, layout) = (at.user, analysis.context.module.layout());
@@ -140,10 +150,12 @@ impl Walk {
         };
         match (opcode, user.space()) {
             (Opcode::GetElementPtr, Some(space)) => {
-                let bytes = gep_bytes(user, analysis);
-                let inbounds = user.is_inbounds();
-                let step =
-                    if inbounds { Step::InBounds(bytes) } else { Step::Wrapping(bytes, layout.index_bits(space)) };
+                let values = |index| user.as_inst().map_or(Offsets::Unknown, |gep| analysis.values(index, gep));
+                let bytes = gep_offsets(user, layout, analysis.context.options.max_offsets, values);
+                let step = match user.is_inbounds() {
+                    true => Step::InBounds(bytes),
+                    false => Step::Wrapping(bytes, layout.index_bits(space)),
+                };
                 self.derive(from, user, step, true);
             }
             (Opcode::AddrSpaceCast | Opcode::BitCast, Some(space)) => {
@@ -153,7 +165,7 @@ impl Walk {
             (Opcode::Freeze, _) => self.derive(from, user, Step::Lost, false),
             (Opcode::Phi | Opcode::Select, _)
             | (Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector, _) => {
-                self.derive(from, user, Step::Same, false);
+                self.merge(from, user, Step::Same, analysis)?;
             }
             (Opcode::ICmp, _) => self.result.observed = true,
             (Opcode::PtrToInt, _) if user.is_used() => return give_up(user, Reason::Integer),
@@ -182,13 +194,13 @@ impl Walk {
             // A store to no address cannot run.
             (Opcode::Store, _) if inst.operand(1).is_undefined() => Ok(()),
             (Opcode::Store, _) => self.visit_store(from, inst, analysis),
-            (Opcode::Return, _) => self.visit_return(from, inst),
+            (Opcode::Return, _) => self.visit_return(from, inst, analysis),
             (Opcode::AtomicRMW | Opcode::AtomicCmpXchg, _) => give_up(inst, Reason::Stored),
             _ => give_up(inst, Reason::UnknownUse),
         }
     }
 
-    fn visit_return(&mut self, from: usize, end: Inst) -> Result<(), Stop> {
+    fn visit_return(&mut self, from: usize, end: Inst, analysis: &mut AccessAnalysis) -> Result<(), Stop> {
         let function = end.function();
         match self.kind {
             Some(Kind::Argument) => self.returned.push(from),
@@ -197,6 +209,9 @@ impl Walk {
                 if let Some(&exit) = self.exits.get(&function) {
                     self.nodes[from].edges.push((exit, Step::Same));
                     return Ok(());
+                }
+                if !analysis.admits(function.value()) {
+                    return give_up(end, Reason::Crowded);
                 }
                 let Some(calls) = function.uses_as_calls() else { return give_up(end, Reason::Returned) };
                 self.derive(from, end.value(), Step::Same, false);
@@ -226,10 +241,11 @@ impl Walk {
             |callee: &Function| callee.is_final() && index < callee.argument_count() && !callee.has("naked");
         match call.callee().filter(is_visible).map(|callee| callee.argument(index)) {
             Some(parameter) if is_copied(parameter) => give_up(call, Reason::UnknownUse),
+            // Its attributes may have been inferred from intrinsics that mislead, so they say nothing either.
+            Some(parameter) if analysis.avoids(parameter.function()) => give_up(call, Reason::UnknownCode),
             Some(parameter) => {
                 let summary = result_of(parameter.value(), call.inst(), analysis)?;
-                self.enter(from, call, index, &summary, analysis);
-                Ok(())
+                self.enter(from, call, index, &summary, analysis)
             }
             None => self.visit_unknown_call(from, call, index),
         }
@@ -273,7 +289,14 @@ impl Walk {
     }
 
     /// Takes over what a callee does with one operand.
-    fn enter(&mut self, from: usize, call: Call, index: usize, summary: &Accesses, analysis: &mut AccessAnalysis) {
+    fn enter(
+        &mut self,
+        from: usize,
+        call: Call,
+        index: usize,
+        summary: &Accesses,
+        analysis: &mut AccessAnalysis,
+    ) -> Result<(), Stop> {
         for access in summary.for_callers() {
             let always = access.covers().is_some() && call.is_plain() && analysis.always_runs(access.site);
             let content = access.content.seen_from(Some(call));
@@ -281,22 +304,32 @@ impl Walk {
         }
         if summary.returned != Offsets::Unassigned {
             let bits = call.space().map_or(64, |space| analysis.context.module.layout().index_bits(space));
-            self.derive(from, call.value(), Step::Wrapping(summary.returned.clone(), bits), summary.always_returned);
+            let step = Step::Wrapping(summary.returned.clone(), bits);
+            match summary.always_returned {
+                true => self.derive(from, call.value(), step, true),
+                false => self.merge(from, call.value(), step, analysis)?,
+            }
         }
         self.result.calls.push(call.slot(index));
         self.result.observed |= summary.observed;
         self.result.kept_in_memory |= summary.kept_in_memory;
+        Ok(())
     }
 
     /// Follows a pointer into a stack slot, and out through each load that can read it.
     fn visit_store(&mut self, from: usize, store: Inst, analysis: &mut AccessAnalysis) -> Result<(), Stop> {
-        let readers = readers_of(store, analysis)?;
+        let lost = || Stop::Escape(Escape { user: store.value(), reason: Reason::Stored });
+        let object = match result_of(slots::object_of(store).ok_or_else(lost)?, store, analysis) {
+            Err(Stop::Escape(_)) => Err(lost()),
+            other => other,
+        }?;
+        let readers = slots::readers_of(store, &object).ok_or_else(lost)?;
         let mut in_callees = Vec::new();
         for read in readers.iter().filter(|read| !read.is_direct()) {
             in_callees.push((read.site, result_of(read.inst.value(), store, analysis)?));
         }
         for read in readers.iter().filter(|read| read.is_direct()) {
-            self.derive(from, read.inst.value(), Step::Same, false);
+            self.merge(from, read.inst.value(), Step::Same, analysis)?;
         }
         for (site, summary) in in_callees {
             for access in summary.for_callers() {
@@ -317,67 +350,4 @@ fn result_of(root: Value, user: Inst, analysis: &AccessAnalysis) -> Result<Rc<Ac
         None if analysis.open.contains(&root) => give_up(user, Reason::Recursion),
         None => Err(Stop::Needs(root)),
     }
-}
-
-/// The reads that can see a stored pointer, if the slot is on the stack and each is a load of the whole pointer.
-fn readers_of(store: Inst, analysis: &AccessAnalysis) -> Result<Vec<Access>, Stop> {
-    let lost = || Stop::Escape(Escape { user: store.value(), reason: Reason::Stored });
-    let is_step = |pointer: &Value| pointer.is(Opcode::GetElementPtr) || pointer.is(Opcode::AddrSpaceCast);
-    let steps = std::iter::successors(Some(store.operand(1)), |pointer| is_step(pointer).then(|| pointer.operand(0)));
-    let object = steps.take(MOST_STEPS_TO_SLOT).find(|pointer| pointer.is(Opcode::Alloca)).ok_or_else(lost)?;
-    let slots =
-        result_of(object, store, analysis).map_err(|stop| if let Stop::Needs(_) = stop { stop } else { lost() })?;
-    if slots.list.len() > MOST_IN_SLOT_OBJECT {
-        return Err(lost());
-    }
-    let write = slots.writes().find(|write| write.site == store).ok_or_else(lost)?;
-    let size = write.size.most();
-    let is_whole = |read: &Access| {
-        let distances = read.offsets.plus(&write.offsets.times(-1), usize::MAX);
-        read.inst.opcode() == Opcode::Load
-            && !read.merged
-            && read.inst.ty() == store.operand(0).ty()
-            && !distances.may_overlap(1, &Offsets::exactly(1), size - 1)
-            && !distances.may_overlap(size - 1, &Offsets::exactly(-1), 1)
-    };
-    let reads = slots.reads().filter(|read| read.overlaps(&write.offsets, size));
-    reads.map(|read| if is_whole(read) { Ok(read.clone()) } else { Err(lost()) }).collect()
-}
-
-fn gep_bytes(gep: Value, analysis: &AccessAnalysis) -> Offsets {
-    let (context, limit) = (analysis.context, analysis.context.options.max_offsets);
-    gep_offsets(gep, context.module.layout(), limit, |index| match gep.as_inst() {
-        Some(inst) => bounded_values(index, context.analyses(inst.function()), limit, analysis.effort),
-        None => Offsets::Unknown,
-    })
-}
-
-/// What a load, store, atomic or memory intrinsic does at one of its addresses.
-fn direct_access(inst: Inst, operation: Operation, analysis: &AccessAnalysis) -> Access {
-    let (context, limit) = (analysis.context, analysis.context.options.max_offsets);
-    let bytes = |value: Value| context.module.layout().store_size(value.ty());
-    let exactly = |value| bytes(value).map_or(Size::Unknown, Size::Exactly);
-    let at_most = |value| bytes(value).map_or(Size::Unknown, Size::AtMost);
-    let lane =
-        |value: Value| context.module.layout().store_size(value.ty().scalar()).map_or(Size::Unknown, Size::AtMost);
-    let length =
-        || match bounded_values(inst.operand(2), context.analyses(inst.function()), limit, analysis.effort).hull() {
-            Some(range) if range.first < 0 => Size::Unknown,
-            Some(range) if range.first == range.last => Size::Exactly(range.last.unsigned_abs()),
-            Some(range) => Size::AtMost(range.last.unsigned_abs()),
-            None => Size::Unknown,
-        };
-    let (size, content) = match (inst.opcode(), inst.as_call().and_then(Call::intrinsic).unwrap_or_default()) {
-        (Opcode::Store, _) => (exactly(inst.operand(0)), Content::Value(inst.operand(0))),
-        (Opcode::AtomicCmpXchg, _) => (at_most(inst.operand(1)), Content::Unknown),
-        (_, "llvm.memset" | "llvm.memset.inline") => (length(), Content::Fill(inst.operand(1))),
-        (_, "llvm.memcpy" | "llvm.memcpy.inline" | "llvm.memmove") => (length(), Content::Copy(inst.operand(1))),
-        (_, "llvm.masked.load") => (at_most(inst.value()), Content::Unknown),
-        (_, "llvm.masked.store") => (at_most(inst.operand(0)), Content::Unknown),
-        (_, "llvm.masked.gather") => (lane(inst.value()), Content::Unknown),
-        (_, "llvm.masked.scatter") => (lane(inst.operand(0)), Content::Unknown),
-        _ => (exactly(inst.value()), Content::Unknown),
-    };
-    let is_known = operation.writes && !operation.volatile && !operation.atomic;
-    Access::new(inst, operation, size, if is_known { content } else { Content::Unknown })
 }

@@ -130,7 +130,7 @@ fn is_portable(constant: Value, module: Module) -> bool {
         if is_bound || value.operand_count() > MOST_PARTS {
             return false;
         }
-        if value.is_constant_expression() || value.is_constant_aggregate() {
+        if value.has_parts() {
             pending.extend(value.operands());
         }
     }

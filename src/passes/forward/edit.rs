@@ -1,6 +1,7 @@
 //! Carries out a round's plan, and removes the addresses, operands and objects that it leaves unused.
 
-use super::{Known, label};
+use super::bytes::base_and_offset;
+use super::{Known, address, label, origins};
 use crate::analysis::accesses::Kind;
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Call, Function, Inst, Slot, Value, Variable};
@@ -14,14 +15,16 @@ pub struct Editor<'a> {
     replaced: Map<Value, Value>,
     /// Values that have lost a use.
     released: Vec<Value>,
+    /// The addresses of the writes that were removed.
+    unwritten: Vec<Value>,
     /// Whether an edit may have made more accesses known or more writes dead.
     may_enable_more: bool,
 }
 
 impl<'a> Editor<'a> {
     pub fn new(context: &'a Context<'a>, editable: &'a OrderedSet<Function>) -> Self {
-        let (edited, replaced) = (OrderedSet::default(), Map::default());
-        Self { context, editable, edited, replaced, released: Vec::new(), may_enable_more: false }
+        let (edited, replaced, released, unwritten) = Default::default();
+        Self { context, editable, edited, replaced, released, unwritten, may_enable_more: false }
     }
 
     fn may_edit(&self, rewrite: &str, inst: Inst) -> bool {
@@ -54,6 +57,7 @@ impl<'a> Editor<'a> {
             self.context.applied("DeadStore", write, || "store removed: nothing reads its bytes".into());
             // A copy was a read of another object, and a stored address was an escape.
             self.may_enable_more |= write.as_call().is_some() || write.operand(0).space().is_some();
+            self.unwritten.push(address(write));
             self.erase(write);
         }
     }
@@ -63,6 +67,7 @@ impl<'a> Editor<'a> {
         if self.edited.is_empty() {
             return false;
         }
+        self.withdraw_promises_to_write();
         self.remove_released();
         let unused: Vec<_> = objects.into_iter().filter_map(|known| self.remove_object(&known)).collect();
         self.remove_released();
@@ -76,6 +81,16 @@ impl<'a> Editor<'a> {
         }
         self.edited.iter().for_each(|&function| self.context.changed(function, Change::Instructions));
         self.may_enable_more
+    }
+
+    /// A parameter marked `initializes` must be written, and one of the writes that did so may be gone.
+    fn withdraw_promises_to_write(&mut self) {
+        for parameter in origins::parameters_behind(std::mem::take(&mut self.unwritten)) {
+            parameter.attributes().remove("initializes");
+            for call in parameter.function().uses_as_calls().unwrap_or_default() {
+                call.attributes(Slot::Parameter(parameter.index())).remove("initializes");
+            }
+        }
     }
 
     fn remove_released(&mut self) {
@@ -131,7 +146,10 @@ impl<'a> Editor<'a> {
         let parts: OrderedSet<Inst> =
             pointers.chain(accesses.markers.iter().copied()).filter(|part| !part.is_erased()).collect();
         let is_idle = |part: &Inst| {
-            let is_marker = part.space().is_none();
+            // The `free` or lifetime marker of a merged pointer may be another object's.
+            let marked = || part.as_call()?.arguments().next_back();
+            let is_own = |pointer| base_and_offset(pointer, self.context.module.layout()).0 == object.address;
+            let is_marker = part.space().is_none() && marked().is_some_and(is_own);
             let is_arithmetic = part.as_call().is_none() && !part.may_read_memory();
             self.editable.contains(&part.function())
                 && (is_marker || is_arithmetic || part.value() == object.address)

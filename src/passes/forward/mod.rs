@@ -28,7 +28,9 @@
 mod bytes;
 mod cells;
 mod edit;
+mod events;
 mod flow;
+mod joins;
 mod origins;
 mod overlaps;
 mod uniform;
@@ -100,8 +102,8 @@ fn known_objects(context: &Context, scope: Scope, functions: &OrderedSet<Functio
         let allocas = functions.iter().flat_map(|it| it.entry().instructions()).filter(|inst| inst.is(Opcode::Alloca));
         objects.extend(allocas.filter_map(|alloca| Object::at(alloca.value())));
     }
-    let mut analysis =
-        AccessAnalysis::new(context, if scope == Scope::Everything { Effort::Thorough } else { Effort::Quick });
+    let effort = if scope == Scope::Everything { Effort::Thorough } else { Effort::Quick };
+    let mut analysis = AccessAnalysis::for_module(context, effort);
     let known = |object: Object| {
         let accesses = analysis.of(object.address);
         if report && context.wants_remarks() {
@@ -136,6 +138,11 @@ fn label(object: &Object) -> String {
 
 fn is_plain_load(access: &Access) -> bool {
     !access.merged && access.is_plain() && access.inst.opcode() == Opcode::Load
+}
+
+/// What a load reads, or a store or copy writes.
+fn address(inst: Inst) -> Value {
+    inst.operand(addresses(inst)[0].index)
 }
 
 fn plan_loads(
@@ -196,8 +203,6 @@ impl<T> Claim<T> {
 
 /// Drops the claims about instructions that may also access something else.
 fn retain_complete<T>(claims: &mut OrderedMap<Inst, Claim<T>>, objects: &[Known]) {
-    // A copy's first address is the one that it writes.
-    let address = |inst: Inst| inst.operand(addresses(inst)[0].index);
     let doubtful = claims.iter().filter(|(_, claim)| !claim.is_complete).map(|(&inst, _)| address(inst));
     let foreign = origins::maybe_foreign(doubtful, objects);
     claims.retain(|&inst, claim| claim.is_complete || !foreign.contains(&address(inst)));

@@ -3,7 +3,7 @@
 use super::Known;
 use crate::analysis::accesses::{Kind, Object};
 use crate::ir::{Argument, Call, Opcode, Value};
-use crate::{Map, Set};
+use crate::{Map, OrderedSet, Set};
 
 /// The pointers, among `addresses` and their sources, that may be in an object which does not list each access.
 pub fn maybe_foreign(addresses: impl Iterator<Item = Value>, objects: &[Known]) -> Set<Value> {
@@ -34,6 +34,17 @@ pub fn maybe_foreign(addresses: impl Iterator<Item = Value>, objects: &[Known]) 
         }
     }
     foreign
+}
+
+/// The parameters that `addresses` may be computed from, in their own functions and in the callers of those.
+pub fn parameters_behind(addresses: Vec<Value>) -> Vec<Argument> {
+    let mut reached: OrderedSet<Value> = addresses.into_iter().collect();
+    let mut next = 0;
+    while let Some(&pointer) = reached.get_index(next) {
+        next += 1;
+        reached.extend(sources(pointer).unwrap_or_default());
+    }
+    reached.into_iter().filter_map(Value::as_argument).collect()
 }
 
 /// All that a pointer can be computed from, by steps that the access analysis follows too.

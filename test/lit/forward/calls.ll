@@ -178,3 +178,42 @@ define amdgpu_kernel void @gives_shared_address() {
   call void @gets_shared_address(ptr addrspace(5) %slot)
   ret void
 }
+
+define void @opted_out(ptr addrspace(5) %p) "spacefold-off" {
+  store i32 2, ptr addrspace(5) %p
+  ret void
+}
+
+; CHECK-LABEL: @calls_opted_out(
+; CHECK: %v = load
+define i32 @calls_opted_out() {
+  %a = alloca i32, addrspace(5)
+  call void @opted_out(ptr addrspace(5) %a)
+  %v = load i32, ptr addrspace(5) %a
+  ret i32 %v
+}
+
+; The first word is never read, so its store goes, and with it each promise to make that store.
+; CHECK-LABEL: define internal void @sets_two(ptr addrspace(5) %p, i32 %x)
+; CHECK-NOT: store i32 1
+define internal void @sets_two(ptr addrspace(5) initializes((0, 8)) %p, i32 %x) {
+  store i32 1, ptr addrspace(5) %p
+  %q = getelementptr inbounds i32, ptr addrspace(5) %p, i32 1
+  store i32 %x, ptr addrspace(5) %q
+  ret void
+}
+
+; CHECK-LABEL: define internal void @hands_on(ptr addrspace(5) %p, i32 %x)
+; CHECK-NEXT: call void @sets_two(ptr addrspace(5) %p, i32 %x)
+define internal void @hands_on(ptr addrspace(5) initializes((0, 8)) %p, i32 %x) {
+  call void @sets_two(ptr addrspace(5) initializes((0, 8)) %p, i32 %x)
+  ret void
+}
+
+define i32 @reads_the_second(i32 %x) {
+  %a = alloca [2 x i32], addrspace(5)
+  call void @hands_on(ptr addrspace(5) %a, i32 %x)
+  %second = getelementptr inbounds i32, ptr addrspace(5) %a, i32 1
+  %v = load volatile i32, ptr addrspace(5) %second
+  ret i32 %v
+}

@@ -277,3 +277,19 @@ define i32 @left_alone() noinline optnone {
   %v = load i32, ptr %a
   ret i32 %v
 }
+
+; The low byte of the kept pointer is overwritten, so it comes back with another offset.
+; CHECK-LABEL: @kept_pointer_is_changed(
+; CHECK: %v = load i32
+define i32 @kept_pointer_is_changed() {
+  %a = alloca [2 x i32], align 256
+  %slot = alloca ptr
+  %second = getelementptr inbounds i32, ptr %a, i64 1
+  store i32 1, ptr %second
+  store ptr %a, ptr %slot
+  store i8 4, ptr %slot
+  %p = load ptr, ptr %slot
+  store i32 2, ptr %p
+  %v = load i32, ptr %second
+  ret i32 %v
+}

@@ -1,0 +1,38 @@
+//! Finds the loads through which a pointer that is kept on the stack comes back.
+
+use super::{Access, Accesses, Size};
+use crate::analysis::offsets::Offsets;
+use crate::ir::{Inst, Opcode, Value};
+
+/// The most accesses of a stack object through which a stored pointer is followed. Each such store searches them.
+const MOST_ACCESSES: usize = 256;
+/// The most GEPs and casts between such a store and its object.
+const MOST_STEPS: usize = 16;
+
+/// The alloca that a store plainly writes to.
+pub fn object_of(store: Inst) -> Option<Value> {
+    let is_step = |pointer: &Value| pointer.is(Opcode::GetElementPtr) || pointer.is(Opcode::AddrSpaceCast);
+    let steps = std::iter::successors(Some(store.operand(1)), |pointer| is_step(pointer).then(|| pointer.operand(0)));
+    steps.take(MOST_STEPS).find(|pointer| pointer.is(Opcode::Alloca))
+}
+
+/// The reads of that alloca that can see the stored pointer, if each loads it as it was stored. A read of part of it
+/// would hide the address, and a write to part of it would move it.
+pub fn readers_of(store: Inst, object: &Accesses) -> Option<Vec<&Access>> {
+    if object.list.len() > MOST_ACCESSES {
+        return None;
+    }
+    let slot = object.writes().find(|write| write.site == store)?;
+    let Size::Exactly(size) = slot.size else { return None };
+    let is_inside = |edges: &Offsets| edges.may_overlap(1, &slot.offsets.shifted(1), size - 1);
+    let is_whole = |access: &Access| {
+        let Size::Exactly(bytes) = access.size else { return false };
+        let is_load_of_it = || access.inst.opcode() == Opcode::Load && access.inst.ty() == store.operand(0).ty();
+        (!access.operation.reads || is_load_of_it())
+            && !is_inside(&access.offsets)
+            && i64::try_from(bytes).is_ok_and(|bytes| !is_inside(&access.offsets.shifted(bytes)))
+    };
+    let near: Vec<_> = object.list.iter().filter(|access| access.overlaps(&slot.offsets, size)).collect();
+    let readers: Vec<_> = near.iter().copied().filter(|access| access.operation.reads).collect();
+    (readers.is_empty() || near.into_iter().all(is_whole)).then_some(readers)
+}
