@@ -10,22 +10,24 @@
 //!
 //! # Why it is sound
 //!
-//! Code finds a hidden argument through `llvm.amdgcn.implicitarg.ptr`, or past the end of the explicit arguments. The
-//! [access analysis](crate::analysis::accesses) lists every access through those pointers, or gives up, and then all
-//! arguments count as read. The back end and the sanitisers add reads of their own, which
-//! [`target::hidden`](crate::target::hidden) names. A kernel needs what any function that it can reach needs, and
-//! unknown code needs all that its declaration does not renounce. No later pass of LLVM adds a need.
+//! Code finds a hidden argument through `llvm.amdgcn.implicitarg.ptr`, past the end of the explicit arguments, or by
+//! their address in the dispatch packet. The [access analysis](crate::analysis::accesses) lists every access through
+//! those pointers, or gives up, and then all arguments count as read. The back end and the sanitisers add reads of
+//! their own, which [`target::hidden`](crate::target::hidden) names. A kernel needs what any function that it can reach
+//! needs, and unknown code needs all that its declaration does not renounce.
 
 use std::fmt;
 
 use crate::analysis::accesses::AccessAnalysis;
-use crate::analysis::address::addresses;
 use crate::analysis::index::Effort;
 use crate::analysis::offsets::{FAR, Offsets};
 use crate::host::{Change, Context};
-use crate::ir::{Call, Function, Inst, Opcode, Slot, Value};
-use crate::target::hidden::{Hidden, QueueUses, Version, is_sanitized};
-use crate::target::{Gpu, Memory};
+use crate::ir::{Call, Function, Inst, Linkage, Slot};
+use crate::target::Gpu;
+use crate::target::assembly::Assembly;
+use crate::target::hidden::{
+    Hidden, QueueUses, SEGMENT_IN_PACKET, Version, explicit_size, is_sanitized, may_call_back, needs_aperture,
+};
 use crate::{OrderedMap, Set};
 
 pub fn run(context: &Context) {
@@ -88,7 +90,6 @@ struct Node {
 
 /// The functions that the kernels reach, and what each needs.
 struct Survey<'a> {
-    context: &'a Context<'a>,
     accesses: AccessAnalysis<'a>,
     version: Version,
     nodes: OrderedMap<Function, Node>,
@@ -97,7 +98,7 @@ struct Survey<'a> {
 impl<'a> Survey<'a> {
     fn needs_of(context: &'a Context<'a>, version: Version, kernels: &[Function]) -> Vec<Needs> {
         let nodes = kernels.iter().map(|&kernel| (kernel, Node::default())).collect();
-        let mut survey = Self { context, accesses: AccessAnalysis::new(context, Effort::Thorough), version, nodes };
+        let mut survey = Self { accesses: AccessAnalysis::for_module(context, Effort::Thorough), version, nodes };
         let mut next = 0;
         while next < survey.nodes.len() {
             survey.scan(next);
@@ -148,19 +149,28 @@ impl<'a> Survey<'a> {
         let inst = call.inst();
         match (call.intrinsic(), call.callee()) {
             (Some("llvm.amdgcn.implicitarg.ptr"), _) => self.scan_block(node, inst),
-            (Some("llvm.amdgcn.kernarg.segment.ptr"), _) => self.scan_segment(node, inst),
+            (Some("llvm.amdgcn.kernarg.segment.ptr"), _) => {
+                self.scan_detour(node, inst, explicit_size(inst.function()), FAR.unsigned_abs());
+            }
+            (Some("llvm.amdgcn.dispatch.ptr"), _) => self.scan_detour(node, inst, SEGMENT_IN_PACKET, Hidden::SIZE),
             (Some("llvm.amdgcn.queue.ptr"), _) => self.need(node, [Hidden::Queue], Need::Implicit(inst)),
             (Some("llvm.trap" | "llvm.debugtrap" | "llvm.ubsantrap"), _) => {
                 self.need(node, queue_uses.traps.then_some(Hidden::Queue), Need::Implicit(inst));
             }
             (Some(name), _) if !may_call_back(call, name) => {}
-            (None, Some(callee)) if callee.is_final() => self.nodes.entry(callee).or_default().callers.push(node),
-            (None, Some(callee)) if callee.is_declaration() => {
+            (None, Some(callee)) if callee.is_final() && !self.accesses.avoids(callee) => {
+                self.nodes.entry(callee).or_default().callers.push(node);
+                // The linker may pick an equivalent body that still has the casts which this one has lost.
+                if queue_uses.apertures && matches!(callee.linkage(), Linkage::LinkOnceODR | Linkage::WeakODR) {
+                    self.need(node, [Hidden::Queue], Need::UnknownCode(inst));
+                }
+            }
+            (None, Some(callee)) if callee.is_declaration() || callee.is_final() => {
                 self.need(node, kept_by(callee), Need::UnknownCode(inst));
                 self.need(node, is_sanitized(callee).then_some(Hidden::Hostcall), Need::Sanitizer(callee));
             }
-            // Assembly has no way to the block but its operands, and those are escapes.
-            _ if call.inline_asm().is_some() => {}
+            // Assembly that calls nothing has no way to the block but its operands, and those are escapes.
+            _ if call.inline_asm().is_some_and(|asm| !Assembly::read(&asm, Gpu::Amdgpu).calls) => {}
             _ => self.need(node, Hidden::ALL, Need::UnknownCode(inst)),
         }
     }
@@ -178,51 +188,12 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// The hidden block follows the explicit arguments in their segment.
-    fn scan_segment(&mut self, node: usize, segment: Inst) {
-        let layout = self.context.module.layout();
-        let explicit_end = segment.function().arguments().try_fold(0, |end: u64, argument| {
-            let ty = argument.attributes().ty("byref").unwrap_or(argument.ty());
-            end.checked_next_multiple_of(layout.abi_alignment(ty)?)?.checked_add(layout.alloc_size(ty)?)
-        });
-        let is_kernel = Gpu::Amdgpu.is_kernel(segment.function());
-        let beyond = explicit_end.filter(|_| is_kernel).and_then(|end| end.try_into().ok()).unwrap_or(0);
-        if self.accesses.of(segment.value()).may_touch(&Offsets::exactly(beyond), FAR.unsigned_abs()) {
-            self.need(node, Hidden::ALL, Need::Escape(segment));
+    /// All are needed if these bytes may be read through `pointer`, which is another way to the block.
+    fn scan_detour(&mut self, node: usize, pointer: Inst, start: i64, size: u64) {
+        if self.accesses.of(pointer.value()).may_touch(&Offsets::exactly(start), size) {
+            self.need(node, Hidden::ALL, Need::Escape(pointer));
         }
     }
-}
-
-/// AMDGPU's own intrinsics are instructions, whatever their attributes, except for the two that are calls.
-fn may_call_back(call: Call, intrinsic: &str) -> bool {
-    match intrinsic.strip_prefix("llvm.amdgcn.") {
-        Some(name) => name.starts_with("call.") || name.starts_with("cs.chain"),
-        None => !call.has(Slot::Function, "nocallback"),
-    }
-}
-
-/// Whether the instruction, or a constant in it that is not yet in `seen`, needs to know where shared or private
-/// memory lies in the flat space.
-fn needs_aperture(inst: Inst, seen: &mut Set<Value>) -> bool {
-    let tests = ["llvm.amdgcn.is.shared", "llvm.amdgcn.is.private", "llvm.amdgcn.addrspacecast.nonnull"];
-    // The back end guards some flat atomics with such a test.
-    let is_flat_update = inst.is_atomic()
-        && addresses(inst).iter().any(|at| {
-            at.operation.reads && at.operation.writes && inst.operand(at.index).space() == Some(Gpu::GENERIC)
-        });
-    if is_flat_update || inst.as_call().and_then(Call::intrinsic).is_some_and(|name| tests.contains(&name)) {
-        return true;
-    }
-    let mut pending = vec![inst.value()];
-    while let Some(value) = pending.pop() {
-        let source = || value.operand(0).space().and_then(|space| Gpu::Amdgpu.memory(space));
-        if value.is(Opcode::AddrSpaceCast) && matches!(source(), Some(Memory::Shared | Memory::Local)) {
-            return true;
-        }
-        let has_parts = |operand: &Value| operand.is_constant_expression() || operand.is_constant_aggregate();
-        pending.extend(value.operands().filter(has_parts).filter(|&operand| seen.insert(operand)));
-    }
-    false
 }
 
 impl fmt::Display for Need {

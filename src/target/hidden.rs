@@ -1,6 +1,8 @@
 //! AMDGPU's optional hidden kernel arguments: where they lie, and which code needs them without loading them.
 
-use crate::ir::{Function, Module, Slot};
+use super::{Gpu, Memory};
+use crate::Set;
+use crate::ir::{Argument, Call, Function, Inst, Module, Opcode, Slot, Value};
 
 /// A hidden argument that the runtime need not set up if the kernel says so.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -81,6 +83,21 @@ impl Version {
     }
 }
 
+/// Where an HSA dispatch packet holds the address of the kernel's arguments.
+pub const SEGMENT_IN_PACKET: i64 = 40;
+
+/// How many bytes at the start of the argument segment are surely explicit arguments. The block follows them.
+pub fn explicit_size(function: Function) -> i64 {
+    let layout = function.module().layout();
+    let is_explicit = |argument: &Argument| !argument.attributes().has("amdgpu-hidden-argument");
+    let end = function.arguments().filter(is_explicit).try_fold(0, |end: u64, argument| {
+        let attributes = argument.attributes();
+        let (ty, stated) = attributes.ty("byref").map_or((argument.ty(), None), |ty| (ty, attributes.number("align")));
+        end.checked_next_multiple_of(stated.or(layout.abi_alignment(ty))?)?.checked_add(layout.alloc_size(ty)?)
+    });
+    end.filter(|_| Gpu::Amdgpu.is_kernel(function)).and_then(|end| end.try_into().ok()).unwrap_or(0)
+}
+
 /// What the back end turns into a use of the queue pointer.
 #[derive(Clone, Copy)]
 pub struct QueueUses {
@@ -98,6 +115,51 @@ impl QueueUses {
         let is_old = !(processor.starts_with("gfx9") || processor.starts_with("gfx1"));
         let lacks_registers = is_old || text("target-features").contains("-aperture-regs");
         Self { traps: is_old, apertures: lacks_registers && version != Version::FiveOrSix }
+    }
+}
+
+/// Whether the instruction, or a constant in it that is not yet in `seen`, needs to know where shared or private
+/// memory lies in the flat space.
+pub fn needs_aperture(inst: Inst, seen: &mut Set<Value>) -> bool {
+    // The back end guards some flat atomics with a test of the space.
+    let is_update = matches!(inst.opcode(), Opcode::AtomicRMW | Opcode::AtomicCmpXchg);
+    if (is_update && is_flat(inst.operand(0))) || inst.as_call().is_some_and(call_needs_aperture) {
+        return true;
+    }
+    let mut pending = vec![inst.value()];
+    while let Some(value) = pending.pop() {
+        if value.is(Opcode::AddrSpaceCast) && has_aperture(value.operand(0)) {
+            return true;
+        }
+        pending.extend(value.operands().filter(|&operand| operand.has_parts() && seen.insert(operand)));
+    }
+    false
+}
+
+fn call_needs_aperture(call: Call) -> bool {
+    match call.intrinsic() {
+        Some("llvm.amdgcn.is.shared" | "llvm.amdgcn.is.private" | "llvm.amdgcn.addrspacecast.nonnull") => true,
+        // Its loop compares the two addresses, to choose a direction.
+        Some("llvm.memmove") => call.arguments().any(is_flat) && call.arguments().any(has_aperture),
+        Some(_) => false,
+        // The variable arguments are passed by the flat address of a stack buffer.
+        None => call.function_type().is_variadic(),
+    }
+}
+
+fn is_flat(pointer: Value) -> bool {
+    pointer.space() == Some(Gpu::GENERIC)
+}
+
+fn has_aperture(pointer: Value) -> bool {
+    matches!(pointer.space().and_then(|space| Gpu::Amdgpu.memory(space)), Some(Memory::Shared | Memory::Local))
+}
+
+/// AMDGPU's own intrinsics are instructions, whatever their attributes, except for the two that are calls.
+pub fn may_call_back(call: Call, intrinsic: &str) -> bool {
+    match intrinsic.strip_prefix("llvm.amdgcn.") {
+        Some(name) => name.starts_with("call.") || name.starts_with("cs.chain"),
+        None => !call.has(Slot::Function, "nocallback"),
     }
 }
 

@@ -142,5 +142,50 @@ define amdgpu_kernel void @past_explicit_arguments(i32 %a, i64 %b) {
   ret void
 }
 
+; The block starts at 72, and not where the type's own alignment would put it.
+; CHECK-COUNT-6: kept: the arguments' address cannot be followed in packed_argument
+define amdgpu_kernel void @packed_argument(i32 %a, ptr addrspace(4) byref(<16 x i32>) align 4 %b) {
+  %s = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()
+  %p = getelementptr i8, ptr addrspace(4) %s, i64 96
+  load volatile i64, ptr addrspace(4) %p
+  ret void
+}
+
+; The dispatch packet has the grid's size at 12, and the address of the arguments at 40.
+define amdgpu_kernel void @grid_from_packet() {
+  %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %p = getelementptr i8, ptr addrspace(4) %packet, i64 12
+  load volatile i32, ptr addrspace(4) %p
+  ret void
+}
+
+; CHECK-COUNT-6: kept: the arguments' address cannot be followed in arguments_from_packet
+define amdgpu_kernel void @arguments_from_packet() {
+  %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %p = getelementptr i8, ptr addrspace(4) %packet, i64 40
+  %s = load ptr addrspace(4), ptr addrspace(4) %p
+  %hostcall = getelementptr i8, ptr addrspace(4) %s, i64 80
+  load volatile i64, ptr addrspace(4) %hostcall
+  ret void
+}
+
+; The calling convention leaves the block's address in these registers.
+define void @all_assembly() naked {
+  call void asm sideeffect "s_load_dwordx2 s[4:5], s[8:9], 0x50", ""()
+  unreachable
+}
+
+; CHECK-COUNT-6: kept: unknown code is called in calls_naked
+define amdgpu_kernel void @calls_naked() {
+  call void @all_assembly()
+  ret void
+}
+
+; CHECK-COUNT-6: kept: unknown code is called in calls_from_assembly
+define amdgpu_kernel void @calls_from_assembly(ptr %f) {
+  call void asm sideeffect "s_swappc_b64 s[30:31], $0", "s"(ptr %f)
+  ret void
+}
+
 !llvm.module.flags = !{!0}
 !0 = !{i32 1, !"amdhsa_code_object_version", i32 500}

@@ -43,6 +43,35 @@ define amdgpu_kernel void @tests_a_space(ptr %p) {
   ret void
 }
 
+; The back end compares the two addresses in the flat space.
+; APERTURE: hidden_queue_ptr kept: the back end needs it in moves_to_shared
+define amdgpu_kernel void @moves_to_shared(ptr addrspace(3) %to, ptr %from, i64 %size) {
+  call void @llvm.memmove.p3.p0.i64(ptr addrspace(3) %to, ptr %from, i64 %size, i1 false)
+  ret void
+}
+
+define void @variadic(i32 %count, ...) {
+  ret void
+}
+
+; The back end passes the flat address of a stack buffer.
+; APERTURE: hidden_queue_ptr kept: the back end needs it in calls_variadic
+define amdgpu_kernel void @calls_variadic() {
+  call void (i32, ...) @variadic(i32 1, i32 2)
+  ret void
+}
+
+define linkonce_odr void @inline() {
+  ret void
+}
+
+; The linker may pick a version that still has the casts which this one has lost.
+; APERTURE: hidden_queue_ptr kept: unknown code is called in calls_inline
+define amdgpu_kernel void @calls_inline() {
+  call void @inline()
+  ret void
+}
+
 ; FOUR: hidden_completion_action kept: it may be read in reads_byte_40
 define amdgpu_kernel void @reads_byte_40() {
   %h = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
