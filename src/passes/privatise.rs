@@ -68,31 +68,36 @@ fn copy_exported(context: &Context, gpu: Gpu) {
     let mut editable: Set<Function> =
         context.module.definitions().filter(|&function| context.may_change(function)).collect();
     for original in helpers {
-        let calls = |editable: &Set<Function>| -> Vec<Call> {
-            let calls = original.uses().into_iter().filter_map(|at| at.user.as_call());
-            calls
-                .filter(|call| {
-                    call.is_plain() && call.callee() == Some(original) && editable.contains(&call.function())
-                })
-                .collect()
-        };
+        if calls_to_move(original, &editable).is_empty() {
+            continue;
+        }
         let Some(rest) = allowance.checked_sub(size(original)) else {
             context.missed("OverBudget", original, || "max-growth leaves no room for a private copy".into());
             continue;
         };
-        if calls(&editable).iter().all(|call| call.function() == original) || !context.permits("PrivateCopy", original)
-        {
+        if !context.permits("PrivateCopy", original) {
             continue;
         }
         allowance = rest;
         let copy = private_copy(context, original);
         editable.insert(copy);
         let mut callers = OrderedSet::default();
-        for call in calls(&editable).into_iter().filter(|call| call.function() != original) {
+        for call in calls_to_move(original, &editable) {
             call.set_callee(copy);
             callers.insert(call.function());
         }
         callers.into_iter().for_each(|caller| context.changed(caller, Change::Instructions));
         context.applied("PrivateCopy", copy, || format!("this module calls its own copy of {}", original.name()));
     }
+}
+
+/// The calls of `original` that may go to a copy. Its own recursive calls stay.
+fn calls_to_move(original: Function, editable: &Set<Function>) -> Vec<Call> {
+    let is_movable = |call: &Call| {
+        call.is_plain()
+            && call.callee() == Some(original)
+            && call.function() != original
+            && editable.contains(&call.function())
+    };
+    original.uses().into_iter().filter_map(|at| at.user.as_call()).filter(is_movable).collect()
 }

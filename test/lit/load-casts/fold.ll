@@ -101,6 +101,16 @@ define void @different_users(ptr %p) {
   ret void
 }
 
+; CHECK-LABEL: @different_spaces(
+; CHECK-NEXT: load i64
+define void @different_spaces(ptr %p) {
+  %v = load i64, ptr %p
+  %a = inttoptr i64 %v to ptr
+  %b = inttoptr i64 %v to ptr addrspace(1)
+  call void (...) @sink(ptr %a, ptr addrspace(1) %b)
+  ret void
+}
+
 ; CHECK-LABEL: @not_plain(
 ; CHECK-NEXT: load volatile i32
 ; CHECK-NEXT: load atomic i32
@@ -110,9 +120,10 @@ define void @not_plain(ptr %p, ptr swifterror %error) {
   %w = load atomic i32, ptr %p unordered, align 4
   %x = load ptr, ptr %error
   %a = bitcast i32 %v to float
+  %again = bitcast i32 %v to float
   %b = bitcast i32 %w to float
   %c = ptrtoint ptr %x to i64
-  call void (...) @sink(float %a, float %b, i64 %c)
+  call void (...) @sink(float %a, float %again, float %b, i64 %c)
   ret void
 }
 
