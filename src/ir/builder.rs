@@ -101,6 +101,12 @@ impl Builder {
         self.made(unsafe { build(self.raw(), byte.raw(), pointer.raw(), &mut bytes.raw(), 1, NO_NAME) })
     }
 
+    /// `pointer` plus a constant number of bytes.
+    pub fn offset_by(&self, pointer: Value, bytes: i64, inbounds: bool) -> Value {
+        let bits = self.source.function().module().layout().index_bits(pointer.space().expect("a pointer"));
+        self.offset(pointer, pointer.ty().with_int_bits(bits).int(bytes), inbounds)
+    }
+
     /// An alloca in the data layout's stack space.
     pub fn alloca(&self, ty: Type, alignment: u64) -> Inst {
         // SAFETY: live handles.

@@ -179,6 +179,19 @@ impl Call {
         }
     }
 
+    /// Makes a `memmove` a `memcpy`. The caller has proved that the two ranges are apart.
+    pub fn rule_out_overlap(self) {
+        const NAME: &str = "llvm.memcpy";
+        assert_eq!(self.intrinsic(), Some("llvm.memmove"));
+        let mut types = [0, 1, 2].map(|index| self.operand(index).ty().raw());
+        // SAFETY: LLVM reads that many bytes. Both intrinsics are overloaded on these three types.
+        let memcpy = Value::of(unsafe {
+            let id = LLVMLookupIntrinsicID(NAME.as_ptr().cast(), NAME.len());
+            LLVMGetIntrinsicDeclaration(self.function().module().raw(), id, types.as_mut_ptr(), types.len())
+        });
+        self.set_callee(memcpy.as_function().expect("an intrinsic is a function"));
+    }
+
     /// Calls the overload of the same intrinsic that takes `arguments` and gives this call's type, if there is one.
     /// Otherwise nothing changes.
     pub fn overload_for(self, arguments: &[Value]) -> bool {

@@ -17,9 +17,10 @@ use crate::host::{Change, Context};
 use crate::ir::{Argument, Attributes, Builder, Call, Function, Opcode, Slot, Space, Type, Value};
 use crate::target::Target;
 
-/// Attributes by which a pointer parameter is more than an address.
-const PASSED_SPECIALLY: &[&str] =
-    &["byval", "byref", "inalloca", "preallocated", "swifterror", "swiftself", "swiftasync", "nest"];
+/// Attributes by which a pointer parameter stands for the value behind it.
+const PASSED_IN_MEMORY: &[&str] = &["byval", "byref"];
+/// Attributes that give a pointer parameter a part in the calling convention.
+const ROLES: &[&str] = &["inalloca", "preallocated", "swifterror", "swiftself", "swiftasync", "nest"];
 
 /// Copies may always add this many instructions, however small the module is.
 const FREE_GROWTH: usize = 4000;
@@ -43,9 +44,27 @@ pub fn can_change_signature(function: Function) -> bool {
     !function.value_type().is_variadic() && !function.calls().any(|call| call.is_must_tail())
 }
 
+/// Whether the function [allows another type](can_change_signature), and its parameters other positions.
+pub fn can_renumber(function: Function) -> bool {
+    can_change_signature(function)
+        && !function.has("allocsize")
+        && !function.has_metadata("callback")
+        && !function.arguments().skip(1).any(|parameter| parameter.attributes().has("sret"))
+}
+
 /// Whether a parameter is a plain pointer, which [`retype_parameters`] accepts.
 pub fn can_retype(parameter: Argument) -> bool {
-    parameter.space().is_some() && !PASSED_SPECIALLY.iter().any(|name| parameter.attributes().has(name))
+    can_be_made_plain(parameter) && !PASSED_IN_MEMORY.iter().any(|name| parameter.attributes().has(name))
+}
+
+/// Whether a parameter is a plain pointer after [`make_plain`].
+pub fn can_be_made_plain(parameter: Argument) -> bool {
+    parameter.space().is_some() && !ROLES.iter().any(|name| parameter.attributes().has(name))
+}
+
+/// Makes a parameter or an argument that stands for the value behind it a mere address.
+pub fn make_plain(attributes: Attributes) {
+    PASSED_IN_MEMORY.iter().for_each(|name| _ = attributes.remove(name));
 }
 
 /// An internal copy of a function that [allows one](can_copy). Nothing calls it yet: its own recursive calls still go
@@ -106,7 +125,7 @@ pub struct Replacement {
 
 /// Replaces parameters by any number of others, which have no attributes, and returns the function that takes the place
 /// and name of `function`. Its only uses as a callee must be `calls`, and it must
-/// [allow another type](can_change_signature).
+/// [allow another type](can_change_signature), or [other positions](can_renumber) if any parameter moves.
 ///
 /// At the entry, `receive` makes the old value from the new parameters. Before each call, `pass` makes the new
 /// arguments. Both are told the position in `replacements`.

@@ -10,16 +10,17 @@
 
 use std::ops::Range;
 
-use super::callees::{Callees, call_variant};
-use super::parameters;
+use super::callees::{Callees, Calls, retarget};
+use super::parameters::{self, InPlace};
+use super::readers::may_be_written;
 use super::source::{Kind, Linear, Sources, aligned_at};
 use crate::analysis::accesses::{AccessAnalysis, Size};
 use crate::analysis::index::Effort;
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Builder, Call, Function, Layout, Opcode, Slot, Space, Type, TypeKind, Value};
-use crate::rewrite::specialise::{Replacement, can_change_signature, can_copy, private_copy, replace_parameters};
+use crate::ir::{Argument, Builder, Call, Function, Inst, Layout, Opcode, Slot, Space, Type, TypeKind, Value};
+use crate::rewrite::specialise::{Replacement, can_copy, can_renumber, private_copy, replace_parameters};
 use crate::target::{Gpu, Memory, Target};
-use crate::{Map, OrderedMap, OrderedSet};
+use crate::{Map, OrderedMap, OrderedSet, Set};
 
 /// The most scalars that are passed for one argument.
 const MOST_SCALARS: usize = 16;
@@ -36,10 +37,12 @@ impl Permissions {
             .into_iter()
             .filter_map(|at| at.user.as_call().filter(|call| at.index == call.argument_count()));
         let mut is_open = |caller| *self.0.entry(caller).or_insert_with(|| context.may_change(caller));
-        let is_plain =
-            |call: &Call| call.is_plain() && call.callee() == Some(function) && !call.has_metadata("callalign");
-        calls.filter(is_plain).filter(|call| is_open(call.function())).collect()
+        calls.filter(|&call| plain_callee(call) == Some(function) && is_open(call.function())).collect()
     }
+}
+
+fn plain_callee(call: Call) -> Option<Function> {
+    call.callee().filter(|_| call.is_plain() && !call.has_metadata("callalign"))
 }
 
 fn copied_parameters(function: Function) -> impl Iterator<Item = Argument> {
@@ -55,53 +58,69 @@ pub fn run(context: &Context, callees: &mut Callees) {
     };
     let mut permissions = Permissions::default();
     let mut work: OrderedSet<Function> = context.module.definitions().filter(is_helper).collect();
-    work.reverse();
     let mut left = OrderedSet::default();
-    while let Some(function) = work.pop() {
-        if function.is_erased() || !context.may_change(function) {
-            continue;
-        }
-        let calls = permissions.calls_of(context, function);
-        let callers: Vec<_> = calls.iter().map(|call| call.function()).collect();
-        match pass_scalars(context, function, &calls, callees) {
-            // A caller that only handed its own argument on now loads from it.
-            Some(new) => work.extend(callers.into_iter().chain([new]).filter(|f| !f.is_erased()).filter(is_helper)),
-            None => _ = left.insert(function),
+    while !work.is_empty() {
+        for function in std::mem::take(&mut work) {
+            if function.is_erased() || !context.may_change(function) {
+                continue;
+            }
+            let calls = permissions.calls_of(context, function);
+            let callers: Vec<_> = calls.iter().map(|call| call.function()).collect();
+            match pass_scalars(context, function, calls, callees) {
+                // A caller that only handed its own argument on now loads from it.
+                Some(new) => work.extend(callers.into_iter().chain([new]).filter(|f| !f.is_erased()).filter(is_helper)),
+                None => _ = left.insert(function),
+            }
         }
     }
-    let mut calls: OrderedMap<Function, Vec<Call>> = OrderedMap::default();
+
+    let mut work: OrderedMap<Function, Vec<Call>> = OrderedMap::default();
     for function in left.into_iter().filter(|function| !function.is_erased() && function.is_final()) {
-        permissions
-            .calls_of(context, function)
-            .into_iter()
-            .for_each(|call| calls.entry(call.function()).or_default().push(call));
+        let calls = permissions.calls_of(context, function);
+        calls.into_iter().for_each(|call| work.entry(call.function()).or_default().push(call));
     }
-    calls.into_iter().for_each(|(caller, calls)| pass_addresses(context, caller, &calls, callees));
+    // Only allocas, kernel parameters and constant memory get new readers, so what is found of callees stays true.
+    let mut analysis = AccessAnalysis::new(context, Effort::Quick);
+    let mut in_place = InPlace::default();
+    while !work.is_empty() {
+        let known = callees.copies().len();
+        for (caller, calls) in work {
+            pass_addresses(context, caller, &calls, callees, &mut analysis, &mut in_place);
+        }
+        // A specialised helper may hand on what it now gets from constant memory.
+        let is_open = |call: &Call| plain_callee(*call).is_some_and(|callee| callee.is_final() && is_helper(&callee));
+        work = callees.copies().skip(known).map(|copy| (copy, copy.calls().filter(is_open).collect())).collect();
+    }
+    in_place.mark(context);
 }
 
 /// Passes scalars for those parameters that allow it, and returns the function that the calls now go to.
-fn pass_scalars(context: &Context, function: Function, calls: &[Call], callees: &mut Callees) -> Option<Function> {
+fn pass_scalars(
+    context: &Context,
+    function: Function,
+    mut calls: Vec<Call>,
+    callees: &mut Callees,
+) -> Option<Function> {
     let target = Target::of(context, function);
     let mut analysis = AccessAnalysis::new(context, Effort::Quick);
     let plan = |parameter: Argument| Some((parameter.index(), scalars_used(parameter, &target, &mut analysis)?));
     let plans: Vec<_> = copied_parameters(function).filter_map(plan).collect();
-    if plans.is_empty() || calls.is_empty() || function.has("allocsize") || !can_change_signature(function) {
+    if plans.is_empty() || calls.is_empty() || !can_renumber(function) {
         return None;
     }
     function.remove_dead_constant_users();
     let is_private = function.is_local() && function.uses().len() == calls.len();
-    if !(is_private || (can_copy(function) && callees.allow_copy(function)))
+    if !(is_private || (can_copy(function) && callees.charge([(function, false)])))
         || !context.permits("PassedScalars", function)
     {
         return None;
     }
-    let function = if is_private { function } else { private_copy(context, function) };
+    let original = function;
+    let function = if is_private { original } else { private_copy(context, original) };
+    calls.extend(function.calls().filter(|&call| !is_private && plain_callee(call) == Some(original)));
 
     let layout = target.layout;
-    let at = |builder: &Builder, pointer: Value, offset: u64| {
-        let index = pointer.ty().with_int_bits(layout.index_bits(pointer.space().expect("a pointer")));
-        builder.offset(pointer, index.int(offset as i64), true)
-    };
+    let at = |builder: &Builder, pointer: Value, offset: u64| builder.offset_by(pointer, offset as i64, true);
     let stated: Vec<_> =
         plans.iter().map(|(index, _)| function.argument(*index).attributes().number("align")).collect();
     let receive = |position: usize, entry: &Builder, values: &[Value]| {
@@ -129,7 +148,7 @@ fn pass_scalars(context: &Context, function: Function, calls: &[Call], callees: 
         types: scalars.iter().map(|&(_, ty)| ty).collect(),
     };
     let replacements: Vec<_> = plans.iter().map(replace).collect();
-    let new = replace_parameters(context, function, calls, &replacements, receive, pass);
+    let new = replace_parameters(context, function, &calls, &replacements, receive, pass);
     for (index, scalars) in &plans {
         context.applied("PassedScalars", new, || {
             format!("byval parameter {index} is passed as the {} scalars that are read", scalars.len())
@@ -144,8 +163,9 @@ fn scalars_used(parameter: Argument, target: &Target, analysis: &mut AccessAnaly
     let ty = parameter.attributes().ty("byval")?;
     let size = target.layout.alloc_size(ty)?;
     let accesses = analysis.of(parameter.value());
-    let is_on_stack =
-        parameter.space().is_some_and(|space| space == Space(0) || target.memory(space) == Some(Memory::Local));
+    let is_stack =
+        |space| target.memory(space) == Some(Memory::Local) || (space == Space(0) && target.gpu != Some(Gpu::Amdgpu));
+    let is_on_stack = parameter.space().is_some_and(is_stack);
     if accesses.escape.is_some()
         || accesses.observed
         || accesses.kept_in_memory
@@ -221,69 +241,72 @@ fn member_around(mut ty: Type, offset: u64, layout: Layout) -> Option<(Range<u64
 }
 
 /// Passes the addresses of those `byval` arguments of `caller`'s calls that cannot change while the callee reads them.
-fn pass_addresses(context: &Context, caller: Function, calls: &[Call], callees: &mut Callees) {
+fn pass_addresses(
+    context: &Context,
+    caller: Function,
+    calls: &[Call],
+    callees: &mut Callees,
+    analysis: &mut AccessAnalysis,
+    in_place: &mut InPlace,
+) {
     let target = Target::of(context, caller);
-    let mut analysis = AccessAnalysis::new(context, Effort::Quick);
-    let mut sources = Sources::new(&target);
-    let mut planned = Vec::new();
-    callees.forget();
+    let mut places = Places { target, sources: Sources::new(target), writers: Map::default() };
     for &call in calls.iter().filter(|call| call.effects().arguments.reads) {
-        for parameter in call.callee().into_iter().flat_map(copied_parameters) {
-            let index = parameter.index();
-            let Some((space, in_place)) = place_of_argument(call, index, &target, &mut sources, &mut analysis) else {
-                continue;
-            };
-            let alignment = call.attributes(Slot::Parameter(index)).number("align").unwrap_or(1);
+        for index in call.callee().into_iter().flat_map(copied_parameters).map(Argument::index) {
+            let Some((space, kernel_parameter)) = places.of(call, index, analysis) else { continue };
+            let parameter = call.callee().expect("a seen callee").argument(index);
+            let (attributes, accesses) = (call.attributes(Slot::Parameter(index)), analysis.of(parameter.value()));
             // A callee that keeps its space keeps its metadata, which is only removed from its own loads.
-            let is_shallow = parameter.space() != Some(space)
-                || in_place.is_some()
-                || analysis.of(parameter.value()).calls.is_empty();
-            let needs = is_shallow.then(|| callees.check(call, index, space, &mut analysis).ok()).flatten();
-            let is_aligned = |alignment_needed| alignment_needed <= alignment && parameter.attributes().has("align");
-            if needs.is_some_and(|needs| is_aligned(needs.alignment)) {
-                planned.push((call, index, space, in_place));
+            let is_shallow =
+                parameter.space() != Some(space) || kernel_parameter.is_some() || accesses.calls.is_empty();
+            let needs = is_shallow.then(|| callees.check(call.slot(index), space, analysis).ok()).flatten();
+            let is_aligned =
+                |needed| needed <= attributes.number("align").unwrap_or(1) && parameter.attributes().has("align");
+            let calls: Calls = [(call, vec![index])].into_iter().collect();
+            let can = needs.is_some_and(|needs| is_aligned(needs.alignment)) && !may_be_written(attributes);
+            if !can || callees.pay_for(&calls, space, analysis).is_err() || !context.permits("PassedAddress", call) {
+                continue;
             }
+            let variants = callees.specialise(&calls, space, analysis);
+            call.set_operand(index, Builder::before(call.inst()).cast_to_space(call.operand(index), space));
+            retarget(&calls, variants, &target);
+            call.clear_tail();
+            kernel_parameter.into_iter().for_each(|parameter| in_place.add(parameter, accesses.observed));
+            context.changed(caller, Change::Instructions);
+            context.applied("PassedAddress", call, || format!("byval argument {index} is read where it lies"));
         }
-    }
-    for (call, index, space, in_place) in planned {
-        if !context.permits("PassedAddress", call) {
-            continue;
-        }
-        let variant = callees.specialise(call, &[index], space).expect("a byval parameter changes");
-        call.set_operand(index, Builder::before(call.inst()).cast_to_space(call.operand(index), space));
-        call_variant(call, &[index], variant, &target);
-        call.clear_tail();
-        in_place.into_iter().for_each(|parameter| parameters::keep_in_place(parameter, false));
-        context.changed(caller, Change::Instructions);
-        context.applied("PassedAddress", call, || format!("byval argument {index} is read where it lies"));
     }
 }
 
-/// The space of a `byval` argument that cannot change during the call, and the kernel parameter that it is in, if any.
-fn place_of_argument(
-    call: Call,
-    index: usize,
-    target: &Target,
-    sources: &mut Sources,
-    analysis: &mut AccessAnalysis,
-) -> Option<(Space, Option<Argument>)> {
-    let argument = call.operand(index);
-    let own_space = argument.space()?;
-    let reach =
-        |space: Space| if Some(own_space) == target.flat { Some(space) } else { (space == own_space).then_some(space) };
-    let object = Linear::indexed(argument, target).base;
-    if object.is(Opcode::Alloca) {
-        let accesses = analysis.of(object);
-        let is_still = accesses.escape.is_none()
-            && !accesses.kept_in_memory
-            && accesses.writes().all(|write| write.site != call.inst());
-        let stack = target.gpu.and_then(|gpu| gpu.space(Memory::Local)).or(object.space())?;
-        return is_still.then_some((reach(stack)?, None));
-    }
-    let source = sources.at(argument, analysis)?;
-    match source.kind {
-        Kind::Constant => Some((reach(source.space)?, None)),
-        Kind::Parameter => parameters::can_take_address(call.function()).then_some((own_space, source.parameter)),
-        Kind::Lent | Kind::Aggregate => None,
+/// Where the `byval` arguments of one function's calls lie.
+struct Places {
+    target: Target,
+    sources: Sources,
+    /// For each stack object whose accesses are all known, the instructions that write it.
+    writers: Map<Value, Option<Set<Inst>>>,
+}
+
+impl Places {
+    /// The space of an argument that cannot change during the call, and the kernel parameter that it is in, if any.
+    fn of(&mut self, call: Call, index: usize, analysis: &mut AccessAnalysis) -> Option<(Space, Option<Argument>)> {
+        let (target, argument) = (&self.target, call.operand(index));
+        let own_space = argument.space()?;
+        let reach = |space: Space| (Some(own_space) == target.flat || space == own_space).then_some(space);
+        let object = Linear::indexed(argument, target).base;
+        if object.is(Opcode::Alloca) {
+            let writers = self.writers.entry(object).or_insert_with(|| {
+                let accesses = analysis.of(object);
+                let is_followed = accesses.escape.is_none() && !accesses.kept_in_memory;
+                is_followed.then(|| accesses.writes().map(|write| write.site).collect())
+            });
+            let stack = target.gpu.and_then(|gpu| gpu.space(Memory::Local)).or(object.space())?;
+            return (!writers.as_ref()?.contains(&call.inst())).then_some((reach(stack)?, None));
+        }
+        let source = self.sources.at(argument, analysis)?;
+        match source.kind {
+            Kind::Constant => Some((reach(source.space)?, None)),
+            Kind::Parameter => parameters::can_take_address(call.function()).then_some((own_space, source.parameter)),
+            Kind::Lent | Kind::Aggregate => None,
+        }
     }
 }

@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use super::readers::{Readers, claimed_alignment, forget_the_object};
+use super::readers::{Readers, claimed_alignment, forget_the_object, is_narrowing, may_be_written};
 use super::reason::{Kept, Reason, kept, require};
-use crate::analysis::accesses::{AccessAnalysis, Accesses};
-use crate::analysis::index::Effort;
+use super::source::is_in_constant_memory;
+use crate::analysis::accesses::{self, AccessAnalysis, Accesses};
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Block, Builder, Call, Function, Opcode, Slot, Space, Use, Value};
+use crate::ir::{Argument, Builder, Call, Function, Slot, Space, Use, Value};
 use crate::rewrite::specialise::{
-    can_change_signature, can_copy, fit_attributes, growth_allowance, private_copy, retype_parameters,
+    can_be_made_plain, can_change_signature, can_copy, fit_attributes, growth_allowance, make_plain, private_copy,
+    retype_parameters,
 };
 use crate::target::Target;
 use crate::{Map, OrderedMap, OrderedSet, Set};
@@ -26,19 +27,38 @@ pub struct Needs {
 /// One function's own part in that.
 struct Summary {
     needs: Needs,
-    /// The parameters that it passes the pointer on to.
-    passes_to: Vec<(Call, Argument)>,
+    /// The arguments in which it passes the pointer on.
+    passed_on: Vec<Use>,
 }
 
 /// A function, the parameters that change, and their new space.
-type Variant = (Function, Vec<usize>, Space);
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Variant {
+    function: Function,
+    indices: Vec<usize>,
+    space: Space,
+}
+
+impl Variant {
+    /// The one that a call needs when these arguments are in `space`, unless its callee will do.
+    fn of(call: Call, indices: &[usize], space: Space) -> Option<Self> {
+        let function = call.callee().expect("a seen callee");
+        let mut indices: Vec<_> = indices.iter().copied().filter(|&at| changes(function.argument(at), space)).collect();
+        indices.sort_unstable();
+        (!indices.is_empty()).then_some(Self { function, indices, space })
+    }
+}
+
+/// For each call, the arguments that point into unchanging memory.
+pub type Calls = OrderedMap<Call, Vec<usize>>;
 
 pub struct Callees<'a> {
     context: &'a Context<'a>,
     summaries: Map<(Argument, Space), Result<Rc<Summary>, Kept>>,
-    /// The variants that the budgets have been charged for, by their first parameter.
-    paid: Set<(Argument, Space)>,
+    verdicts: Map<(Argument, Space), Result<Needs, Kept>>,
     made: Map<Variant, Function>,
+    /// The sets of variants that the budgets had no room for.
+    refused: Set<Vec<Variant>>,
     /// Each copy, with the function that it was made from.
     copies: OrderedMap<Function, Function>,
     /// For each function that was in the module at the start, the copies that it has been allowed.
@@ -49,140 +69,179 @@ pub struct Callees<'a> {
 
 impl<'a> Callees<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        let (summaries, paid, made, copies, counts) = Default::default();
-        Self { context, summaries, paid, made, copies, counts, room: None }
+        let (summaries, verdicts, made, refused, copies, counts) = Default::default();
+        Self { context, summaries, verdicts, made, refused, copies, counts, room: None }
     }
 
-    /// The copy that was made as number `index`.
-    pub fn copy(&self, index: usize) -> Option<Function> {
-        self.copies.get_index(index).map(|(&copy, _)| copy)
+    /// The copies, in the order in which they were made.
+    pub fn copies(&self) -> impl ExactSizeIterator<Item = Function> {
+        self.copies.keys().copied()
     }
 
-    /// Forgets what was found of function bodies, which edits may have changed.
+    /// Forgets what was found of function bodies. That must follow any edit which gives a parameter new readers.
     pub fn forget(&mut self) {
-        self.summaries.clear();
+        (self.summaries, self.verdicts) = Default::default();
     }
 
-    /// Checks that argument `index` of `call` can be a pointer into unchanging memory in `space`.
-    pub fn check(
+    fn summary(
         &mut self,
-        call: Call,
-        index: usize,
+        parameter: Argument,
         space: Space,
         analysis: &mut AccessAnalysis,
-    ) -> Result<Needs, Kept> {
-        let mut needs = Needs::default();
-        let mut reached: OrderedMap<Argument, Call> = OrderedMap::default();
-        reached.insert(call.callee().expect("a seen callee").argument(index), call);
-        let mut next = 0;
-        while let Some((&parameter, &call)) = reached.get_index(next) {
-            next += 1;
-            let context = self.context;
-            let summarised = || summarise(context, parameter, call, space, analysis).map(Rc::new);
-            let summary = self.summaries.entry((parameter, space)).or_insert_with(summarised).clone()?;
-            needs.alignment = needs.alignment.max(summary.needs.alignment);
-            needs.reaches_unseen_code |= summary.needs.reaches_unseen_code;
-            summary.passes_to.iter().for_each(|&(call, parameter)| _ = reached.entry(parameter).or_insert(call));
+    ) -> Result<Rc<Summary>, Kept> {
+        let summarised = || summarise(self.context, parameter, space, analysis).map(Rc::new);
+        self.summaries.entry((parameter, space)).or_insert_with(summarised).clone()
+    }
+
+    /// Checks that an argument of a call can be a pointer into unchanging memory in `space`.
+    pub fn check(&mut self, argument: Use, space: Space, analysis: &mut AccessAnalysis) -> Result<Needs, Kept> {
+        // A parameter is met twice: first to list those that it is passed to, and then to add up their needs.
+        let mut work = vec![(argument, false)];
+        while let Some((at, is_ready)) = work.pop() {
+            let key = (receiver(at), space);
+            if !is_ready && self.verdicts.contains_key(&key) {
+                continue;
+            }
+            let verdict = self.summary(key.0, space, analysis).and_then(|summary| {
+                if !is_ready {
+                    work.push((at, true));
+                    work.extend(summary.passed_on.iter().map(|&next| (next, false)));
+                    return kept(at.user, Reason::Escapes(accesses::Reason::Recursion));
+                }
+                summary.passed_on.iter().try_fold(summary.needs, |needs, &next| {
+                    let more = self.verdicts[&(receiver(next), space)].map_err(|kept| kept.or_at(next.user))?;
+                    Ok(Needs {
+                        alignment: needs.alignment.max(more.alignment),
+                        reaches_unseen_code: needs.reaches_unseen_code || more.reaches_unseen_code,
+                    })
+                })
+            });
+            self.verdicts.insert(key, verdict);
         }
-        for (parameter, call) in reached {
-            if changes(parameter, space) && !self.paid.contains(&(parameter, space)) {
-                require(self.allow_copy(parameter.function()), call, Reason::Budget)?;
-                self.paid.insert((parameter, space));
+        self.verdicts[&(receiver(argument), space)].map_err(|kept| kept.or_at(argument.user))
+    }
+
+    /// Charges the budgets for all the copies that these [checked](Self::check) calls need, or for none.
+    pub fn pay_for(&mut self, calls: &Calls, space: Space, analysis: &mut AccessAnalysis) -> Result<(), Kept> {
+        let mut needed = OrderedMap::default();
+        self.list_new(calls, space, true, &mut needed);
+        let Some((_, &(blamed, _))) = needed.first() else { return Ok(()) };
+        let asked: Vec<Variant> = needed.keys().cloned().collect();
+        require(!self.refused.contains(&asked), blamed, Reason::Budget)?;
+        let mut next = 0;
+        while let Some((variant, &(call, takes_over))) = needed.get_index(next) {
+            next += 1;
+            let mut inner = Calls::default();
+            for &index in &variant.indices {
+                let parameter = variant.function.argument(index);
+                let summary = self.summary(parameter, space, analysis).map_err(|kept| kept.or_at(call.value()))?;
+                for at in summary.passed_on.iter().filter(|_| parameter.space() != Some(space)) {
+                    inner.entry(at.user.as_call().expect("an argument")).or_default().push(at.index);
+                }
+            }
+            self.list_new(&inner, space, takes_over, &mut needed);
+        }
+        let fits = self.charge(needed.iter().map(|(variant, &(_, takes_over))| (variant.function, takes_over)));
+        self.refused.extend((!fits).then_some(asked));
+        require(fits, blamed, Reason::Budget)
+    }
+
+    /// Lists the variants that have yet to be made for the calls. Each comes with a call, and with whether it takes the
+    /// place of its function: that is private, and has no call but this one, which will be gone if `calls_go`.
+    fn list_new(&self, calls: &Calls, space: Space, calls_go: bool, needed: &mut OrderedMap<Variant, (Call, bool)>) {
+        for (&call, indices) in calls {
+            if let Some(variant) = Variant::of(call, indices, space).filter(|new| !self.made.contains_key(new)) {
+                let takes_over = calls_go && variant.function.is_local() && variant.function.first_uses(2).len() < 2;
+                needed.entry(variant).or_insert((call, takes_over));
             }
         }
-        Ok(needs)
     }
 
-    /// Charges the budgets for one copy of a function, if they have room for it.
-    pub fn allow_copy(&mut self, function: Function) -> bool {
+    /// Charges the budgets for a copy of each function, if they have room for all. One that takes the place of its
+    /// function adds no instructions.
+    pub fn charge(&mut self, copies: impl IntoIterator<Item = (Function, bool)>) -> bool {
         let context = self.context;
         let size = |function: Function| function.instructions().count();
-        let original =
-            *std::iter::successors(Some(&function), |copy| self.copies.get(*copy)).last().unwrap_or(&function);
-        // The copy of a private function with one call takes its place.
-        let added = if function.is_local() && function.first_uses(2).len() < 2 { 0 } else { size(function) };
         let allowance = || growth_allowance(context, context.module.definitions().map(size).sum());
-        let room = self.room.get_or_insert_with(allowance);
-        let count = self.counts.entry(original).or_default();
-        let fits = *count < context.options.max_clones && added <= *room;
-        if fits {
-            (*count, *room) = (*count + 1, *room - added);
+        let mut room = *self.room.get_or_insert_with(allowance);
+        let mut counts: OrderedMap<Function, usize> = OrderedMap::default();
+        for (function, takes_over) in copies {
+            let ancestors = std::iter::successors(Some(function), |copy| self.copies.get(copy).copied());
+            let original = ancestors.last().unwrap_or(function);
+            let count = counts.entry(original).or_insert(self.counts.get(&original).copied().unwrap_or(0));
+            let added = if takes_over { 0 } else { size(function) };
+            if *count >= context.options.max_clones || added > room {
+                return false;
+            }
+            (*count, room) = (*count + 1, room - added);
         }
-        fits
+        self.counts.extend(counts);
+        self.room = Some(room);
+        true
     }
 
-    /// The function to call when these [checked](Self::check) arguments are in `space`, if it is not the present one.
+    /// For each of these calls, which have been [paid for](Self::pay_for), the function to call if that is another.
     ///
-    /// The callee may lead back to the caller, which must therefore be valid IR now.
-    pub fn specialise(&mut self, call: Call, indices: &[usize], space: Space) -> Option<Function> {
+    /// A callee may lead back to the caller, which must therefore be valid IR now.
+    pub fn specialise(&mut self, calls: &Calls, space: Space, analysis: &mut AccessAnalysis) -> Vec<Option<Function>> {
         let mut unfinished = Vec::new();
-        let callee = self.variant(call, indices, space, &mut unfinished);
-        while let Some((function, indices)) = unfinished.pop() {
-            self.finish(function, &indices, space, &mut unfinished);
+        let callees = self.variants(calls, space, &mut unfinished, analysis);
+        while let Some(copy) = unfinished.pop() {
+            self.finish(&copy, &mut unfinished, analysis);
         }
-        callee
+        callees
     }
 
-    fn variant(
+    fn variants(
         &mut self,
-        call: Call,
-        indices: &[usize],
+        calls: &Calls,
         space: Space,
-        unfinished: &mut Vec<(Function, Vec<usize>)>,
-    ) -> Option<Function> {
-        let callee = call.callee().expect("a seen callee");
-        let mut indices: Vec<_> = indices.iter().copied().filter(|&at| changes(callee.argument(at), space)).collect();
-        indices.sort_unstable();
-        indices.first()?;
-        let key = (callee, indices.clone(), space);
-        if let Some(&made) = self.made.get(&key) {
-            return Some(made);
+        unfinished: &mut Vec<Variant>,
+        analysis: &mut AccessAnalysis,
+    ) -> Vec<Option<Function>> {
+        let variants = calls.iter().map(|(&call, indices)| Variant::of(call, indices, space));
+        variants.map(|variant| Some(self.start(variant?, unfinished, analysis))).collect()
+    }
+
+    /// The variant's function. A new one has its type, and is listed in `unfinished` with its retyped parameters.
+    fn start(&mut self, variant: Variant, unfinished: &mut Vec<Variant>, analysis: &mut AccessAnalysis) -> Function {
+        if let Some(&made) = self.made.get(&variant) {
+            return made;
         }
-        let copy = private_copy(self.context, callee);
-        for attributes in indices.iter().map(|&index| copy.attributes(Slot::Parameter(index))) {
-            attributes.remove("byval");
-            attributes.remove("byref");
-        }
-        let keeps_space = |index: &usize| copy.argument(*index).space() == Some(space);
-        let (same, retyped): (Vec<usize>, Vec<usize>) = indices.iter().partition(|index| keeps_space(index));
-        let mut analysis = AccessAnalysis::new(self.context, Effort::Quick);
+        let (copy, space) = (private_copy(self.context, variant.function), variant.space);
+        variant.indices.iter().for_each(|&index| make_plain(copy.attributes(Slot::Parameter(index))));
+        let keeps_space = |index: &&usize| copy.argument(**index).space() == Some(space);
+        let (same, indices): (Vec<usize>, Vec<usize>) = variant.indices.iter().partition(keeps_space);
+        let spaces: Vec<_> = indices.iter().map(|&index| (index, space)).collect();
+        let function = retype_parameters(self.context, copy, &spaces);
         for index in same {
-            let accesses = analysis.of(copy.argument(index).value());
+            let accesses = analysis.of(function.argument(index).value());
             accesses.reads().filter(|read| read.is_direct()).for_each(|read| forget_the_object(read.inst));
         }
-        let copy = retype_parameters(self.context, copy, &retyped.iter().map(|&at| (at, space)).collect::<Vec<_>>());
-        self.made.insert(key, copy);
-        self.copies.insert(copy, callee);
-        unfinished.push((copy, retyped));
-        Some(copy)
+        self.copies.insert(function, variant.function);
+        self.made.insert(variant, function);
+        unfinished.push(Variant { function, indices, space });
+        function
     }
 
     /// Moves the readers in a new copy from the casts at its entry to the parameters themselves.
-    fn finish(
-        &mut self,
-        function: Function,
-        indices: &[usize],
-        space: Space,
-        unfinished: &mut Vec<(Function, Vec<usize>)>,
-    ) {
-        let target = Target::of(self.context, function);
-        let reachable: Set<Block> = function.reachable_blocks().into_iter().collect();
-        let mut analysis = AccessAnalysis::new(self.context, Effort::Quick);
+    fn finish(&mut self, copy: &Variant, unfinished: &mut Vec<Variant>, analysis: &mut AccessAnalysis) {
+        let &Variant { function, ref indices, space } = copy;
+        let (target, (_, reachable)) = (Target::of(self.context, function), function.reachable());
         let parameters = indices.iter().map(|&index| function.argument(index).value());
         let casts: Vec<(Value, Value)> = parameters.map(|parameter| (parameter.uses()[0].user, parameter)).collect();
         let webs: Vec<Rc<Accesses>> = casts.iter().map(|&(cast, _)| analysis.of(cast)).collect();
         let webs: Vec<&Accesses> = webs.iter().map(Rc::as_ref).collect();
         let readers = Readers::plan(&webs, space, &target, &reachable).expect("each parameter was checked");
 
-        let callees: Vec<_> =
-            readers.calls.iter().map(|(&call, at)| self.variant(call, at, space, unfinished)).collect();
+        let callees = self.variants(&readers.calls, space, unfinished, analysis);
         let mut stand_ins = Vec::new();
         for (cast, parameter) in casts {
             let builder = Builder::after(parameter).expect("a function has an entry");
             stand_ins.extend(readers.spaces().into_iter().map(|space| (cast, builder.cast_to_space(parameter, space))));
         }
         readers.redirect(&stand_ins, u64::MAX, &target, &reachable);
-        retarget(&readers, callees, &target);
+        retarget(&readers.calls, callees, &target);
         readers.own.iter().rev().filter_map(|pointer| pointer.as_inst()).for_each(|pointer| pointer.erase());
         self.context.changed(function, Change::Instructions);
     }
@@ -210,30 +269,28 @@ fn changes(parameter: Argument, space: Space) -> bool {
     parameter.space() != Some(space) || parameter.attributes().has("byval")
 }
 
-/// Makes the calls of redirected readers go to the functions that [`Callees::specialise`] gave for them.
-pub fn retarget(readers: &Readers, callees: Vec<Option<Function>>, target: &Target) {
-    for ((&call, indices), callee) in readers.calls.iter().zip(callees) {
-        callee.into_iter().for_each(|callee| call_variant(call, indices, callee, target));
-    }
+/// The parameter that gets an argument.
+fn receiver(argument: Use) -> Argument {
+    argument.user.as_call().and_then(Call::callee).expect("a seen callee").argument(argument.index)
 }
 
-/// Makes a call, whose arguments at `indices` have their new type, go to the variant of its callee.
-pub fn call_variant(call: Call, indices: &[usize], variant: Function, target: &Target) {
-    let old = call.callee().expect("a seen callee");
-    for &index in indices {
-        let attributes = call.attributes(Slot::Parameter(index));
-        attributes.remove("byval");
-        attributes.remove("byref");
-        let spaces = old.argument(index).space().zip(variant.argument(index).space());
-        fit_attributes(attributes, spaces.is_some_and(|(from, to)| target.keeps_bits(from, to)));
+/// Makes calls, whose arguments have their new type, go to the functions that [`Callees::specialise`] gave for them.
+pub fn retarget(calls: &Calls, callees: Vec<Option<Function>>, target: &Target) {
+    for ((&call, indices), variant) in calls.iter().zip(callees) {
+        let Some(variant) = variant else { continue };
+        for &index in indices {
+            let attributes = call.attributes(Slot::Parameter(index));
+            make_plain(attributes);
+            let spaces = receiver(call.slot(index)).space().zip(variant.argument(index).space());
+            fit_attributes(attributes, spaces.is_some_and(|(from, to)| target.keeps_bits(from, to)));
+        }
+        call.set_callee(variant);
     }
-    call.set_callee(variant);
 }
 
 fn summarise(
     context: &Context,
     parameter: Argument,
-    call: Call,
     space: Space,
     analysis: &mut AccessAnalysis,
 ) -> Result<Summary, Kept> {
@@ -246,21 +303,25 @@ fn summarise(
         require(!access.operation.writes, access.inst, Reason::Written)?;
         require(access.is_plain(), access.inst, Reason::Volatile)?;
     }
-    let target = Target::of(context, function);
-    let reachable: Set<Block> = function.reachable_blocks().into_iter().collect();
+    require(accesses.markers.is_empty() && !may_be_written(parameter.attributes()), function, Reason::Written)?;
+    let (target, (_, reachable)) = (Target::of(context, function), function.reachable());
+    // No stack address is valid there, and a copy made through such a pointer could give the parameter new readers.
+    if let Some((cast, _)) = accesses.pointers.iter().find(|(pointer, _)| is_in_constant_memory(*pointer, &target)) {
+        return kept(*cast, Reason::NoCast);
+    }
     let readers = Readers::plan(&[&accesses], space, &target, &reachable)?;
     let all_reads = || readers.reads.iter().chain(&readers.mixed_reads).copied();
-    if changes(parameter, space) {
-        let is_plain =
-            !["swifterror", "swiftself", "swiftasync", "nest"].iter().any(|name| parameter.attributes().has(name));
-        let can = is_plain && context.may_change(function) && can_copy(function) && can_change_signature(function);
-        require(can, call, Reason::FixedCallee)?;
-    }
+    let can_change = || can_be_made_plain(parameter) && can_copy(function) && can_change_signature(function);
+    require(
+        context.may_change(function) && (!changes(parameter, space) || can_change()),
+        function,
+        Reason::FixedCallee,
+    )?;
     if parameter.space() == Some(space) {
         // The body stays as it is, so it must not count on a stack address.
-        let narrows = |pointer: &&Value| pointer.is(Opcode::AddrSpaceCast) && pointer.space() != target.flat;
+        let narrows = readers.own.iter().copied().find(|&pointer| is_narrowing(pointer, &target));
         let tells_space = all_reads().map(|at| at.user).find(|read| read.has_metadata("noalias.addrspace"));
-        if let Some(user) = readers.own.iter().find(narrows).copied().or(tells_space) {
+        if let Some(user) = narrows.or(tells_space) {
             return kept(user, Reason::NoCast);
         }
     }
@@ -268,14 +329,7 @@ fn summarise(
     let claims = all_reads().chain(readers.call_operands()).chain(readers.casts.iter().copied());
     let alignment = claims.filter_map(claimed_alignment).max().max(parameter.attributes().number("align")).unwrap_or(1);
     let reaches_unseen_code = readers.casts.iter().any(|&at| is_unseen_reader(at));
-    let receiver = |at: Use| {
-        let call = at.user.as_call()?;
-        Some((call, call.callee()?.argument(at.index)))
-    };
-    Ok(Summary {
-        needs: Needs { alignment, reaches_unseen_code },
-        passes_to: readers.call_operands().filter_map(receiver).collect(),
-    })
+    Ok(Summary { needs: Needs { alignment, reaches_unseen_code }, passed_on: readers.call_operands().collect() })
 }
 
 /// Whether the use hands the address itself to a function whose body is not known.

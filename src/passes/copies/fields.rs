@@ -117,10 +117,7 @@ impl Fields {
     /// writes must still be there.
     pub fn apply(&self, context: &Context, object: Inst, image: &[Write], source: Value, alignment: u64) {
         let layout = context.module.layout();
-        let bytes = |pointer: Value, count: u64| {
-            context.module.int_type(layout.index_bits(pointer.space().expect("a pointer"))).int(count as i64)
-        };
-        let at = |builder: &Builder, pointer: Value, offset: u64| builder.offset(pointer, bytes(pointer, offset), true);
+        let at = |builder: &Builder, pointer: Value, offset: u64| builder.offset_by(pointer, offset as i64, true);
         let slot_for = |field: &Field| {
             let (ty, start) = (field.stores[0].operand(0).ty(), field.bytes.start);
             let slot = Builder::before(object).alloca(ty, layout.abi_alignment(ty).unwrap_or(1));
@@ -135,7 +132,7 @@ impl Fields {
                     let (builder, inner) = (Builder::before(write.fill.inst), part.start - start);
                     let to = (at(&builder, slot.value(), inner), aligned_at(slot.alignment(), inner as i64));
                     let from = (at(&builder, source, part.start), aligned_at(alignment, part.start as i64));
-                    builder.copy(to, from, bytes(source, part.end - part.start));
+                    builder.copy(to, from, context.module.int_type(64).int((part.end - part.start) as i64));
                 }
             }
             slot

@@ -3,9 +3,9 @@
 use super::source::{Linear, Sources};
 use super::table::is_literal;
 use crate::analysis::accesses::AccessAnalysis;
-use crate::ir::{Function, Inst, Opcode, Slot, Type, Value};
+use crate::ir::{Call, Function, Inst, Layout, Opcode, Slot, Type, TypeKind, Value};
 use crate::target::Target;
-use crate::{Map, OrderedMap};
+use crate::{Map, OrderedMap, OrderedSet};
 
 /// The most `extractvalue`s and the like between a load and the store of its bytes.
 const MOST_EXTRACTIONS: usize = 32;
@@ -49,7 +49,7 @@ impl Fill {
         }
         let call = inst.as_call()?;
         let bytes = match call.intrinsic()? {
-            "llvm.memcpy" | "llvm.memcpy.inline" | "llvm.memmove" => {
+            _ if is_transfer(inst) => {
                 let alignment = call.attributes(Slot::Parameter(1)).number("align").unwrap_or(1);
                 Bytes::Read { from: call.operand(1), offset: 0, alignment }
             }
@@ -60,6 +60,11 @@ impl Fill {
         };
         let size = call.operand(2).as_int().and_then(|size| u64::try_from(size).ok());
         Some(Self { inst, address: call.operand(0), size, bytes })
+    }
+
+    /// Whether this stores an aggregate with padding, which it leaves `undef`.
+    pub fn skips_padding(&self, layout: Layout) -> bool {
+        self.inst.opcode() == Opcode::Store && has_padding(self.inst.operand(0).ty(), layout)
     }
 
     /// Where the object's bytes come from, if the write starts at `place` in it.
@@ -77,6 +82,31 @@ impl Fill {
         let agree = to.base == object.value() && to.terms.iter().map(low_bits).eq(from.terms.iter().map(low_bits));
         agree.then_some(Origin { base: from.base, start: from.offset + offset - to.offset })
     }
+}
+
+pub fn is_transfer(inst: Inst) -> bool {
+    matches!(inst.as_call().and_then(Call::intrinsic), Some("llvm.memcpy" | "llvm.memcpy.inline" | "llvm.memmove"))
+}
+
+fn has_padding(ty: Type, layout: Layout) -> bool {
+    let mut types: OrderedSet<Type> = [ty].into_iter().collect();
+    let mut next = 0;
+    while let Some(&ty) = types.get_index(next) {
+        next += 1;
+        let (kinds, repeats) = match ty.kind() {
+            TypeKind::Array { .. } => (1, ty.member_count()),
+            TypeKind::Struct { fields } => (fields.into(), 1),
+            _ => continue,
+        };
+        let members = || (0..kinds).filter_map(|index| ty.member(index));
+        if members().map(|member| Some(layout.store_size(member)? * repeats)).sum::<Option<u64>>()
+            != layout.store_size(ty)
+        {
+            return true;
+        }
+        types.extend(members());
+    }
+    false
 }
 
 fn without_resizing(index: Value) -> Value {
@@ -108,7 +138,10 @@ pub fn place_in_operand(inst: Inst, target: &Target) -> Option<u32> {
     let whole_bytes = |value: Value| layout.size_in_bits(value.ty()).filter(|bits| bits % 8 == 0).map(|bits| bits / 8);
     let place = match inst.opcode() {
         Opcode::BitCast => whole_bytes(inst.value()).map(|_| 0)?,
-        Opcode::ExtractElement => whole_bytes(inst.value())?.checked_mul(inst.operand(1).as_int()?.try_into().ok()?)?,
+        Opcode::ExtractElement => {
+            let place = whole_bytes(inst.value())?.checked_mul(inst.operand(1).as_int()?.try_into().ok()?)?;
+            (place < whole_bytes(inst.operand(0))?).then_some(place)?
+        }
         Opcode::ExtractValue => {
             let member = |(ty, place): (Type, u64), index: u32| {
                 Some((ty.member(index.into())?, place + layout.member_offset(ty, index.into())?))
@@ -145,12 +178,14 @@ pub struct Suspect {
 }
 
 impl Survey {
-    pub fn of(function: Function, target: &Target, analysis: &mut AccessAnalysis) -> Self {
+    pub fn of(function: Function, target: &Target, sources: &mut Sources, analysis: &mut AccessAnalysis) -> Self {
         let mut survey = Self::default();
-        let mut sources = Sources::new(target);
         let mut objects: OrderedMap<Inst, Signs> = OrderedMap::default();
-        let object_at =
-            |pointer| Linear::indexed(pointer, target).base.as_inst().filter(|base| base.is(Opcode::Alloca));
+        // An alloca in a loop is many objects.
+        let is_single = |base: &Inst| base.is(Opcode::Alloca) && base.block() == function.entry();
+        let object_at = |pointer| {
+            Linear::indexed(pointer, target).base.as_inst().filter(is_single).filter(|base| !base.is_swift_error())
+        };
         for fill in function.instructions().filter_map(|inst| Fill::of(inst, target)) {
             if matches!(fill.bytes, Bytes::Unknown) {
                 continue;

@@ -4,15 +4,15 @@ use petgraph::unionfind::UnionFind;
 
 use super::callees::{Callees, is_unseen_reader, retarget};
 use super::image::{Copy, Image};
-use super::parameters;
+use super::parameters::{self, InPlace};
 use super::readers::{Readers, can_view, claimed_alignment};
 use super::reason::{Kept, Reason, kept, require};
 use super::source::{Kind, aligned_at};
 use super::table::Tables;
 use crate::analysis::accesses::{AccessAnalysis, Accesses};
 use crate::host::Context;
-use crate::ir::{Argument, Block, Builder, Inst, Opcode, Space, Value};
-use crate::target::{Gpu, Target};
+use crate::ir::{Argument, Block, Builder, Function, Inst, Opcode, Space, Value};
+use crate::target::{Gpu, Memory, Target};
 use crate::{Map, OrderedMap, Set};
 
 /// Sorts copies into those that share a pointer.
@@ -27,6 +27,16 @@ pub fn connected(copies: Vec<Copy>) -> impl Iterator<Item = Vec<Copy>> {
     let mut groups: OrderedMap<usize, Vec<Copy>> = OrderedMap::default();
     copies.into_iter().enumerate().for_each(|(index, copy)| groups.entry(sets.find_mut(index)).or_default().push(copy));
     groups.into_values()
+}
+
+/// What removing copies leaves to be done.
+#[derive(Default)]
+pub struct Aftermath {
+    /// Values that may now be dead.
+    pub unneeded: Vec<Value>,
+    pub in_place: InPlace,
+    /// Whether a shared or stack address may have been cast to a generic one.
+    pub has_new_casts: bool,
 }
 
 /// Copies that can be removed, and how.
@@ -79,8 +89,16 @@ impl Group {
             blamed,
             Reason::Written,
         )?;
-        // Others may count on the object's size.
-        require(copy.is_whole || handed_on.is_none(), blamed, Reason::SourceTooSmall)?;
+        // Others may count on the object's size. A pointer that is outside its source may wrap, in a cast or a comparison.
+        let is_only_read = handed_on.is_none() && readers.comparisons.is_empty() && copy.space == readers.space;
+        require(copy.is_whole || is_only_read, blamed, Reason::SourceTooSmall)?;
+        if let Some(last) = copy.shown_by {
+            let follows = |user: Value| user.as_inst().is_some_and(|user| target.analyses.dominates(last, user));
+            let ours: Set<Value> = copy.accesses.pointers.iter().map(|(pointer, _)| *pointer).collect();
+            if let Some(early) = readers.address_uses().find(|at| ours.contains(&at.get()) && !follows(at.user)) {
+                return kept(early.user, Reason::SourceNotAvailable);
+            }
+        }
         let Some(source) = copy.source() else { return Ok(()) };
         let function = target.analyses.function();
         if is_nvptx_parameter(copy, target) {
@@ -124,10 +142,10 @@ impl Group {
             let claimed = if is_unseen { had } else { claimed_alignment(at).unwrap_or(1) };
             require(suffices(claimed), at.user, Reason::Misaligned)?;
         }
-        for (&call, index) in readers.calls.iter().flat_map(|(call, indices)| indices.iter().map(move |&at| (call, at)))
-        {
-            let needs = callees.check(call, index, readers.space, analysis)?;
-            require(suffices(if needs.reaches_unseen_code { had } else { needs.alignment }), call, Reason::Misaligned)?;
+        for at in readers.call_operands() {
+            let needs = callees.check(at, readers.space, analysis)?;
+            let needed = if needs.reaches_unseen_code { had } else { needs.alignment };
+            require(suffices(needed), at.user, Reason::Misaligned)?;
         }
         Ok(alignment)
     }
@@ -144,39 +162,55 @@ impl Group {
         bases.into_iter().any(Inst::is_erased)
     }
 
-    /// Removes the copies, and returns the values that may now be dead.
+    pub fn has_calls(&self) -> bool {
+        !self.readers.calls.is_empty()
+    }
+
+    /// Charges the budgets for the functions that must be specialised.
+    pub fn pay(&self, callees: &mut Callees, analysis: &mut AccessAnalysis) -> Result<(), Kept> {
+        callees.pay_for(&self.readers.calls, self.readers.space, analysis)
+    }
+
+    /// The functions that the calls must go to, once they are [paid for](Self::pay).
+    pub fn specialise(&self, callees: &mut Callees, analysis: &mut AccessAnalysis) -> Vec<Option<Function>> {
+        callees.specialise(&self.readers.calls, self.readers.space, analysis)
+    }
+
+    /// Removes the copies. `variants` are the [specialised](Self::specialise) callees.
     pub fn remove(
         self,
+        variants: Vec<Option<Function>>,
         context: &Context,
         target: &Target,
         reachable: &Set<Block>,
-        callees: &mut Callees,
         tables: &mut Tables,
-    ) -> Vec<Value> {
-        let readers = &self.readers;
-        let variants = readers.calls.iter().map(|(&call, at)| callees.specialise(call, at, readers.space)).collect();
+        aftermath: &mut Aftermath,
+    ) {
+        let (readers, spaces) = (&self.readers, self.readers.spaces());
         let (mut stand_ins, mut starts) = (Vec::new(), Vec::new());
         for copy in &self.copies {
             let (builder, start) = start_of(copy, readers.space, context, target, tables);
-            for &(old, offset) in [(copy.object.value(), 0)].iter().chain(&self.hoisted[&copy.object]) {
-                let new = add_offset(&builder, start, offset, target);
-                stand_ins.extend(readers.spaces().into_iter().map(|space| (old, builder.cast_to_space(new, space))));
+            // The cast comes first, as an offset may lead out of the source.
+            for start in spaces.iter().map(|&space| builder.cast_to_space(start, space)) {
+                let pointers = [(copy.object.value(), 0)].into_iter().chain(self.hoisted[&copy.object].iter().copied());
+                stand_ins.extend(pointers.map(|(old, offset)| (old, builder.offset_by(start, offset, false))));
             }
             starts.push(start);
-            if let Some(parameter) = parameter_of(copy, target) {
-                let is_compared = readers.compares_addresses() || copy.fields.compares_addresses();
-                if is_compared || readers.needs_address() {
-                    parameters::keep_in_place(parameter, is_compared);
-                }
+            let needs_address = || readers.needs_address() || copy.fields.compares_addresses();
+            if let Some(parameter) = parameter_of(copy, target).filter(|_| needs_address()) {
+                aftermath.in_place.add(parameter, copy.accesses.observed || copy.fields.compares_addresses());
             }
+            aftermath.has_new_casts |= matches!(target.memory(copy.space), Some(Memory::Shared | Memory::Local))
+                && (self.has_calls() || spaces.iter().any(|&space| space != copy.space));
         }
         if self.copies.iter().any(|copy| !copy.is_whole) {
             readers.own.iter().filter_map(|pointer| pointer.as_inst()).for_each(Inst::drop_poison_flags);
         }
         readers.redirect(&stand_ins, self.alignment, target, reachable);
-        retarget(readers, variants, target);
+        retarget(&readers.calls, variants, target);
 
-        let mut unneeded: Vec<Value> = stand_ins.iter().map(|&(_, new)| new).collect();
+        let unneeded = &mut aftermath.unneeded;
+        unneeded.extend(stand_ins.iter().map(|&(_, new)| new));
         for (copy, start) in self.copies.iter().zip(starts) {
             copy.fields.apply(context, copy.object, &copy.writes, start, self.alignment.min(copy.object.alignment()));
             for inst in copy.writes.iter().map(|write| write.fill.inst).chain(copy.accesses.markers.iter().copied()) {
@@ -193,7 +227,6 @@ impl Group {
             unneeded.extend(pointer.operands());
             pointer.erase();
         }
-        unneeded
     }
 }
 
@@ -225,14 +258,9 @@ fn start_of(copy: &Copy, space: Space, context: &Context, target: &Target, table
         context.changed_module();
     }
     let builder = Builder::after(base).unwrap_or_else(|| Builder::before(copy.object));
-    let narrow = add_offset(&builder, builder.cast_to_space(base, copy.space), start, target);
+    let narrow = builder.offset_by(builder.cast_to_space(base, copy.space), start, false);
     let start = builder.cast_to_space(narrow, space);
     (builder, start)
-}
-
-fn add_offset(builder: &Builder, pointer: Value, bytes: i64, target: &Target) -> Value {
-    let index = pointer.ty().with_int_bits(target.layout.index_bits(pointer.space().expect("a pointer")));
-    builder.offset(pointer, index.int(bytes), false)
 }
 
 /// If the source's address is computed in the function, checks that it is known wherever the copy's is used. Pointers

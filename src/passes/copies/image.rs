@@ -39,6 +39,8 @@ pub struct Copy {
     pub is_whole: bool,
     /// The alignment of the image's first byte.
     pub alignment: u64,
+    /// The last of the writes, if only they show that the source is there and has that alignment.
+    pub shown_by: Option<Inst>,
     pub space: Space,
 }
 
@@ -67,7 +69,7 @@ pub struct Prover<'a, 'b> {
     pub context: &'a Context<'a>,
     pub target: &'a Target,
     pub reachable: &'a Set<Block>,
-    pub sources: Sources<'a>,
+    pub sources: &'a mut Sources,
     pub analysis: &'a mut AccessAnalysis<'b>,
 }
 
@@ -82,7 +84,7 @@ struct Facts<'a> {
 impl Prover<'_, '_> {
     pub fn prove(&mut self, object: Inst) -> Result<Copy, Kept> {
         let size = self.target.layout.alloca_size(object).filter(|size| (1..1 << 30).contains(size));
-        let Some(size) = size.filter(|_| self.reachable.contains(&object.block())) else {
+        let Some(size) = size else {
             return kept(object, Reason::UnknownUse);
         };
         let accesses = self.analysis.of(object.value());
@@ -167,11 +169,15 @@ impl Prover<'_, '_> {
             require(is_held && is_small, indexed.fill.inst, Reason::SourceTooSmall)?;
         }
 
-        let early = self.early_read(facts, &writes);
+        let last = self.last_write(facts, &writes);
+        let early = last.err();
         let ranges = merged(writes.iter().filter_map(Write::range));
         let unwritten = early.or_else(|| read_outside(&ranges, facts));
         if let Some(read) = unwritten {
             require(source.is_free_of_poison(self.target), read, Reason::ReadsUnwritten)?;
+        }
+        if let Some(padded) = writes.iter().find(|write| write.fill.skips_padding(self.target.layout)) {
+            require(!source.may_be_given_poison(), padded.fill.inst, Reason::ReadsUnwritten)?;
         }
         // The first and the last byte have been read from one object, which so has all between them.
         let is_spanned =
@@ -181,27 +187,24 @@ impl Prover<'_, '_> {
             require(unwritten.is_none() && fields.is_empty(), unwritten.unwrap_or(object), Reason::SourceTooSmall)?;
         }
 
-        let shown_by = |write: &Write| match write.fill.bytes {
+        let claim = |write: &Write| match write.fill.bytes {
             Bytes::Read { offset, alignment, .. } => Some(aligned_at(alignment, write.place? as i64 - offset)),
             _ => None,
         };
-        let shown = writes.iter().filter(|_| early.is_none()).filter_map(shown_by).max().unwrap_or(1);
-        let (alignment, space) = (aligned_at(source.alignment, start).max(shown), source.space);
+        let shown = writes.iter().filter(|_| early.is_none()).filter_map(claim).max().unwrap_or(1);
+        let known = aligned_at(source.alignment, start);
+        let shown_by = last.ok().filter(|_| !is_held || shown > known);
+        let (alignment, space) = (known.max(shown), source.space);
         let (accesses, image) = (Rc::clone(facts.accesses), Image::Of { source, start });
-        Ok(Copy { object, size, accesses, image, writes, fields, is_whole, alignment, space })
+        Ok(Copy { object, size, accesses, image, writes, fields, is_whole, alignment, shown_by, space })
     }
 
     fn as_table(&self, facts: &Facts, mut writes: Vec<Write>, changes: &[Write]) -> Result<Copy, Kept> {
         let Facts { object, size, .. } = *facts;
         require(!writes.is_empty(), changes.first().map_or(object, |change| change.fill.inst), Reason::Written)?;
         let fields = Fields::plan(self.context, object, size, &writes, changes, &facts.reads)?;
-        let length = |range: Range<u64>| range.end - range.start;
-        let written: u64 = writes.iter().filter_map(Write::range).map(length).sum();
-        if written > merged(writes.iter().filter_map(Write::range)).into_iter().map(length).sum() {
-            // Some byte is written twice, so all reads must see the last of the writes.
-            if let Some(inst) = self.early_read(facts, &writes) {
-                return kept(inst, Reason::Written);
-            }
+        let last = self.last_write(facts, &writes);
+        if last.is_ok() {
             writes.sort_by(|a, b| match (a.fill.inst, b.fill.inst) {
                 (a, b) if a == b => Ordering::Equal,
                 (a, b) if self.target.analyses.dominates(a, b) => Ordering::Less,
@@ -209,26 +212,30 @@ impl Prover<'_, '_> {
             });
         }
         let placed: Vec<_> = writes.iter().filter_map(|write| Some((write.place?, write.fill))).collect();
-        let Some(contents) = table::contents(size, &placed, self.context.module, self.target) else {
+        let Some((contents, overwrites)) = table::contents(size, &placed, self.context.module, self.target) else {
             return kept(writes[0].fill.inst, Reason::Written);
         };
+        // If a byte is given two values, all reads must see the last of the writes.
+        if let (Err(early), true) = (last, overwrites) {
+            return kept(early, Reason::Written);
+        }
         let (accesses, image) = (Rc::clone(facts.accesses), Image::Table(contents));
         let (alignment, space) = (object.alignment(), table::space(self.target));
-        Ok(Copy { object, size, accesses, image, writes, fields, is_whole: true, alignment, space })
+        Ok(Copy { object, size, accesses, image, writes, fields, is_whole: true, alignment, shown_by: None, space })
     }
 
-    /// An instruction that spoils this order, if there is one: the start of the object's life, then all of `writes` one
-    /// after another, then any read.
+    /// The last of `writes`, or else an instruction that spoils this order: the start of the object's life, then all of
+    /// `writes` one after another, then any read.
     ///
     /// If `a` dominates `b` and `b` dominates `c`, every path from `a` to `c` passes `b`. So the order holds in loops.
-    fn early_read(&self, facts: &Facts, writes: &[Write]) -> Option<Inst> {
+    fn last_write(&self, facts: &Facts, writes: &[Write]) -> Result<Inst, Inst> {
         let dominates = |first, second| self.target.analyses.dominates(first, second);
         let (mut first, mut last) = (writes[0].fill.inst, writes[0].fill.inst);
         for inst in writes[1..].iter().map(|write| write.fill.inst) {
             if dominates(last, inst) {
                 last = inst;
             } else if !dominates(inst, last) {
-                return Some(inst);
+                return Err(inst);
             } else if dominates(inst, first) {
                 first = inst;
             }
@@ -238,7 +245,7 @@ impl Prover<'_, '_> {
                 && !dominates(*marker, first)
         };
         let early = facts.reads.iter().map(|read| read.site).find(|&site| !dominates(last, site));
-        early.or_else(|| facts.accesses.markers.iter().copied().find(starts_late))
+        early.or_else(|| facts.accesses.markers.iter().copied().find(starts_late)).map_or(Ok(last), Err)
     }
 }
 

@@ -38,27 +38,32 @@ use crate::analysis::accesses::AccessAnalysis;
 use crate::analysis::index::Effort;
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Block, Function, Inst, Opcode, Value};
-use crate::target::{Gpu, Target};
+use crate::rewrite::implicit_inputs::{FOR_CASTS, withdraw};
+use crate::target::Target;
 use crate::{OrderedMap, OrderedSet, Set};
 use callees::Callees;
 use fill::Survey;
-use group::Group;
+use group::{Aftermath, Group};
 use image::{Copy, Image, Prover};
 use parameters::ImplicitCopy;
-use reason::Kept;
+use reason::{Kept, Reason};
 use source::Sources;
 use table::Tables;
 
 pub fn run(context: &Context) {
-    let mut pass = Pass { context, callees: Callees::new(context), tables: Tables::default() };
+    let (tables, edited, has_new_casts) = Default::default();
+    let mut pass = Pass { context, callees: Callees::new(context), tables, edited, has_new_casts };
     byval::run(context, &mut pass.callees);
-    let functions: Vec<Function> = context.module.definitions().collect();
-    let mut next_copy = (0..).take_while(|&index| pass.callees.copy(index).is_some()).count();
-    functions.into_iter().for_each(|function| pass.visit(function));
-    // A specialised callee may itself copy what it is now known to get from constant memory.
-    while let Some(copy) = pass.callees.copy(next_copy) {
-        next_copy += 1;
-        pass.visit(copy);
+    let mut functions: Vec<Function> = context.module.definitions().collect();
+    while !functions.is_empty() {
+        let known = pass.callees.copies().len();
+        functions = pass.visit(&functions);
+        // A specialised callee may itself copy what it is now known to get from constant memory.
+        functions.extend(pass.callees.copies().skip(known));
+    }
+    if pass.has_new_casts {
+        let changed = pass.edited.into_iter().chain(pass.callees.copies());
+        withdraw(context, changed.filter(|function| !function.is_erased()), FOR_CASTS);
     }
     pass.callees.remove_unused();
 }
@@ -67,104 +72,143 @@ struct Pass<'a> {
     context: &'a Context<'a>,
     callees: Callees<'a>,
     tables: Tables,
+    /// The functions that have lost a copy.
+    edited: OrderedSet<Function>,
+    /// Whether a shared or stack address may have been cast to a generic one, there or in a specialised callee.
+    has_new_casts: bool,
 }
 
-/// The copies that stay, and why.
-type Failures = OrderedMap<Inst, Kept>;
-
 impl Pass<'_> {
-    fn visit(&mut self, mut function: Function) {
+    /// Removes what it can from these functions, and returns the kernels whose parameters it has given an address.
+    ///
+    /// It works in rounds, as a copy of a copy waits for the first to go. All functions share each round, so that a
+    /// callee is analysed once and not once for each caller.
+    fn visit(&mut self, functions: &[Function]) -> Vec<Function> {
         let context = self.context;
-        let is_nvptx_kernel = Gpu::of(context.module) == Some(Gpu::Nvptx) && Gpu::Nvptx.is_kernel(function);
-        let may_be_copied =
-            |parameter: &Argument| parameter.attributes().has("byval") && !parameter.attributes().has("readonly");
-        let written: Vec<Argument> = function.arguments().filter(|_| is_nvptx_kernel).filter(may_be_copied).collect();
-        let has_objects = function.entry().instructions().any(|inst| inst.opcode() == Opcode::Alloca);
-        if (!has_objects && written.is_empty()) || !context.may_change(function) {
-            return;
-        }
-        let target = Target::of(context, function);
-        let expose = |parameter| {
-            ImplicitCopy::expose(context, parameter, &target, &mut AccessAnalysis::new(context, Effort::Quick))
-        };
-        let mut implicit: Vec<ImplicitCopy> = written.into_iter().filter_map(expose).collect();
-        loop {
-            let aggregates = self.remove_copies(function);
-            if !implicit.is_empty() {
-                implicit.drain(..).for_each(ImplicitCopy::hide);
-                context.changed(function, Change::Instructions);
-            }
-            if aggregates.is_empty() {
-                return;
-            }
-            function = parameters::give_address(context, function, &aggregates);
-        }
-    }
-
-    /// Removes what it can, in rounds, as a copy of a copy waits for the first to go. Returns the aggregate parameters
-    /// that must be given an address for more.
-    fn remove_copies(&mut self, function: Function) -> Vec<Argument> {
-        let context = self.context;
-        let target = Target::of(context, function);
         let mut analysis = AccessAnalysis::new(context, Effort::Quick);
-        let survey = Survey::of(function, &target, &mut analysis);
-        let mut round: OrderedSet<Inst> = survey.suspects.iter().map(|suspect| suspect.object).collect();
-        if round.is_empty() {
-            return Vec::new();
+        let mut implicit = Vec::new();
+        for &function in functions {
+            implicit.extend(parameters::expose_copies(context, function, &mut analysis));
         }
-        let reachable: Set<Block> = function.reachable_blocks().into_iter().collect();
-        let (mut failures, mut aggregates) = (Failures::default(), OrderedSet::default());
-        while !round.is_empty() {
-            let groups = self.plan(&round, &target, &reachable, &mut analysis, &mut failures);
-            round.clear();
-            let mut unneeded = Vec::new();
-            for group in groups {
-                let objects: Vec<Inst> = group.copies.iter().map(|copy| copy.object).collect();
-                if group.is_stale() {
-                    round.extend(objects);
-                } else if group.aggregates().next().is_some() {
-                    aggregates.extend(group.aggregates().filter(|_| context.permits("AddressedParameter", objects[0])));
-                } else if context.permits("RemovedCopy", objects[0]) {
-                    group.copies.iter().for_each(|copy| report_removal(context, copy, &target));
-                    unneeded.extend(group.remove(context, &target, &reachable, &mut self.callees, &mut self.tables));
-                    context.changed(function, Change::Instructions);
-                    round.extend(objects.iter().filter_map(|object| survey.copies_of.get(object)).flatten());
-                }
-            }
-            erase_dead(unneeded);
-            round.retain(|object| !object.is_erased());
+        analysis = AccessAnalysis::new(context, Effort::Quick);
+        let mut bodies: Vec<Body> =
+            functions.iter().filter_map(|&function| Body::of(context, function, &mut analysis)).collect();
+        let mut active: Vec<&mut Body> = bodies.iter_mut().collect();
+        while !active.is_empty() {
+            self.round(&mut active, &mut analysis);
+            active.retain_mut(|body| body.has_more());
             analysis = AccessAnalysis::new(context, Effort::Quick);
         }
-        if aggregates.is_empty() && context.wants_remarks() {
-            let cleared = survey.suspects.iter().filter(|suspect| suspect.is_only_cleared);
-            let cleared: Set<Inst> = cleared.map(|suspect| suspect.object).collect();
-            failures.retain(|object, _| !object.is_erased() && !cleared.contains(object));
-            failures.into_iter().for_each(|(object, kept)| report_kept(context, object, kept));
+        bodies.iter().filter(|body| body.aggregates.is_empty()).for_each(|body| body.report_failures(context));
+        implicit.into_iter().for_each(|copy: ImplicitCopy| copy.hide(context));
+
+        let mut kernels = Vec::new();
+        for body in bodies.into_iter().filter(|body| !body.aggregates.is_empty()) {
+            let kernel = parameters::give_address(context, body.function, &Vec::from_iter(body.aggregates));
+            self.edited.insert(kernel);
+            kernels.push(kernel);
         }
-        aggregates.into_iter().collect()
+        kernels
     }
 
-    fn plan(
-        &mut self,
-        objects: &OrderedSet<Inst>,
-        target: &Target,
-        reachable: &Set<Block>,
-        analysis: &mut AccessAnalysis,
-        failures: &mut Failures,
-    ) -> Vec<Group> {
-        let mut prover = Prover { context: self.context, target, reachable, sources: Sources::new(target), analysis };
-        let prove = |&object: &Inst| prover.prove(object).map_err(|kept| failures.insert(object, kept)).ok();
-        let copies = objects.iter().filter_map(prove).collect();
+    fn round(&mut self, bodies: &mut [&mut Body], analysis: &mut AccessAnalysis) {
         self.callees.forget();
+        let mut groups = Vec::new();
+        for (index, body) in bodies.iter_mut().enumerate() {
+            groups.extend(body.plan(self.context, &mut self.callees, analysis).into_iter().map(|group| (index, group)));
+        }
+        // Callees are copied as they were checked. Only a group without calls can give a checked parameter new readers.
+        groups.sort_by_key(|(_, group)| !group.has_calls());
+        let mut aftermath = Aftermath::default();
+        for (index, group) in groups {
+            self.remove(group, bodies[index], analysis, &mut aftermath);
+        }
+        erase_dead(aftermath.unneeded);
+        aftermath.in_place.mark(self.context);
+        self.has_new_casts |= aftermath.has_new_casts;
+    }
+
+    fn remove(&mut self, group: Group, body: &mut Body, analysis: &mut AccessAnalysis, aftermath: &mut Aftermath) {
+        let context = self.context;
+        let objects: Vec<Inst> = group.copies.iter().map(|copy| copy.object).collect();
+        if group.is_stale() {
+            body.round.extend(objects);
+        } else if group.aggregates().next().is_some() {
+            body.aggregates.extend(group.aggregates().filter(|_| context.permits("AddressedParameter", objects[0])));
+        } else if let Err(kept) = group.pay(&mut self.callees, analysis) {
+            body.failures.extend(objects.into_iter().map(|object| (object, kept)));
+        } else if context.permits("RemovedCopy", objects[0]) {
+            group.copies.iter().for_each(|copy| report_removal(context, copy, &body.target));
+            let variants = group.specialise(&mut self.callees, analysis);
+            group.remove(variants, context, &body.target, &body.reachable, &mut self.tables, aftermath);
+            context.changed(body.function, Change::Instructions);
+            self.edited.insert(body.function);
+            body.round.extend(objects.iter().filter_map(|object| body.survey.copies_of.get(object)).flatten());
+        }
+    }
+}
+
+/// A function with stack objects that look like copies.
+struct Body {
+    function: Function,
+    target: Target,
+    reachable: Set<Block>,
+    sources: Sources,
+    survey: Survey,
+    /// The objects to try next.
+    round: OrderedSet<Inst>,
+    /// The copies that stay, and why.
+    failures: OrderedMap<Inst, Kept>,
+    has_retried: bool,
+    /// The aggregate parameters that must be given an address for more to go.
+    aggregates: OrderedSet<Argument>,
+}
+
+impl Body {
+    fn of(context: &Context, function: Function, analysis: &mut AccessAnalysis) -> Option<Self> {
+        let has_objects = function.entry().instructions().any(|inst| inst.opcode() == Opcode::Alloca);
+        (has_objects && context.may_change(function)).then_some(())?;
+        let target = Target::of(context, function);
+        let mut sources = Sources::new(target);
+        let survey = Survey::of(function, &target, &mut sources, analysis);
+        let round: OrderedSet<Inst> = survey.suspects.iter().map(|suspect| suspect.object).collect();
+        let (_, reachable) = (!round.is_empty()).then(|| function.reachable())?;
+        let (failures, has_retried, aggregates) = Default::default();
+        Some(Self { function, target, reachable, sources, survey, round, failures, has_retried, aggregates })
+    }
+
+    fn plan(&mut self, context: &Context, callees: &mut Callees, analysis: &mut AccessAnalysis) -> Vec<Group> {
+        let Self { target, reachable, sources, failures, .. } = self;
+        let mut prover = Prover { context, target, reachable, sources, analysis };
+        let prove = |object: Inst| prover.prove(object).map_err(|kept| failures.insert(object, kept)).ok();
+        let copies = std::mem::take(&mut self.round).into_iter().filter_map(prove).collect();
         let mut groups = Vec::new();
         for copies in group::connected(copies) {
             let objects: Vec<Inst> = copies.iter().map(|copy| copy.object).collect();
-            match Group::plan(copies, target, reachable, &mut self.callees, analysis) {
+            match Group::plan(copies, target, reachable, callees, analysis) {
                 Ok(group) => groups.push(group),
                 Err(kept) => failures.extend(objects.into_iter().map(|object| (object, kept))),
             }
         }
         groups
+    }
+
+    /// Whether another round is needed. The last one is for copies that share a pointer but were proved in different
+    /// rounds.
+    fn has_more(&mut self) -> bool {
+        self.round.retain(|object| !object.is_erased());
+        if self.round.is_empty() && !std::mem::replace(&mut self.has_retried, true) {
+            let merged = self.failures.iter().filter(|(_, kept)| kept.reason == Reason::MixedWithStack);
+            self.round = merged.map(|(&object, _)| object).filter(|object| !object.is_erased()).collect();
+        }
+        !self.round.is_empty()
+    }
+
+    fn report_failures(&self, context: &Context) {
+        let cleared = self.survey.suspects.iter().filter(|suspect| suspect.is_only_cleared);
+        let cleared: Set<Inst> = cleared.map(|suspect| suspect.object).collect();
+        let failures = self.failures.iter().filter(|(object, _)| !object.is_erased() && !cleared.contains(object));
+        failures.for_each(|(&object, &kept)| report_kept(context, object, kept));
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::fill::place_in_operand;
 use super::source::aligned_at;
+use crate::OrderedMap;
 use crate::analysis::accesses::{Access, AccessAnalysis};
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Builder, Function, Inst, Opcode, Slot, Space, Value};
@@ -20,6 +21,7 @@ pub fn is_in_parameter_memory(parameter: Argument, target: &Target) -> bool {
 }
 
 /// Whether an NVPTX kernel can make a generic pointer to its parameters: `cvta.param` needs sm_70 and PTX 7.7.
+/// Before LLVM 22 the back end does not know [`IN_PLACE`], and would make a copy of its own.
 pub fn can_take_address(kernel: Function) -> bool {
     let text = |name| kernel.attributes(Slot::Function).text(name).unwrap_or_default();
     let number = |text: &str, prefix| -> Option<u32> {
@@ -28,17 +30,31 @@ pub fn can_take_address(kernel: Function) -> bool {
     let sm = number(&text("target-cpu"), "sm_").unwrap_or(0);
     let ptx = text("target-features").split(',').filter_map(|feature| number(feature, "+ptx")).max().unwrap_or(0);
     // No PTX before 7.8 knows sm_89.
-    sm >= 89 || (sm >= 70 && ptx >= 77)
+    cfg!(feature = "llvm22") && (sm >= 89 || (sm >= 70 && ptx >= 77))
 }
 
-/// Keeps the back end from copying a parameter whose address is now used for more than reads.
-pub fn keep_in_place(parameter: Argument, is_compared: bool) {
-    parameter.attributes().add(IN_PLACE);
-    // NVPTX's lowering crashes on a comparison unless the address also escapes. This escape emits no code.
-    let is_fake_use = |user: Value| user.as_call().and_then(|call| call.intrinsic()) == Some("llvm.fake.use");
-    if is_compared && !parameter.uses().iter().any(|at| is_fake_use(at.user)) {
-        Builder::after(parameter.value()).and_then(|entry| entry.fake_use(parameter.value()));
-        parameter.function().attributes(Slot::Function).remove("memory");
+/// The parameters whose address is now used for more than reads, each with whether it may be compared.
+#[derive(Default)]
+pub struct InPlace(OrderedMap<Argument, bool>);
+
+impl InPlace {
+    pub fn add(&mut self, parameter: Argument, is_compared: bool) {
+        *self.0.entry(parameter).or_default() |= is_compared;
+    }
+
+    /// Keeps the back end from copying them.
+    pub fn mark(self, context: &Context) {
+        for (parameter, is_compared) in self.0 {
+            parameter.attributes().add(IN_PLACE);
+            // NVPTX's lowering crashes on a comparison unless the address also escapes, which a call that is inlined
+            // later no longer makes it do. This escape emits no code.
+            let is_fake_use = |user: Value| user.as_call().and_then(|call| call.intrinsic()) == Some("llvm.fake.use");
+            if is_compared && !parameter.uses().iter().any(|at| is_fake_use(at.user)) {
+                Builder::after(parameter.value()).and_then(|entry| entry.fake_use(parameter.value()));
+                parameter.function().attributes(Slot::Function).remove("memory");
+            }
+            context.changed(parameter.function(), Change::Instructions);
+        }
     }
 }
 
@@ -92,7 +108,6 @@ pub fn give_address(context: &Context, kernel: Function, parameters: &[Argument]
 /// Loads each extracted member of an aggregate where it is extracted, so that the rest takes no registers.
 fn load_parts(whole: Inst, target: &Target) {
     let address = whole.operand(0);
-    let index_type = address.ty().with_int_bits(target.layout.index_bits(address.space().expect("a pointer")));
     let mut parts = vec![(whole, 0)];
     let mut next = 0;
     while let Some(&(part, start)) = parts.get(next) {
@@ -103,7 +118,7 @@ fn load_parts(whole: Inst, target: &Target) {
     for &(part, start) in parts[1..].iter().rev() {
         if part.is_used() {
             let builder = Builder::before(part);
-            let member = builder.offset(address, index_type.int(start), true);
+            let member = builder.offset_by(address, start, true);
             let load = builder.load(part.ty(), member, aligned_at(whole.alignment(), start));
             load.take_name(part.value());
             part.replace_uses_with(load.value());
@@ -118,18 +133,25 @@ fn load_parts(whole: Inst, target: &Target) {
 /// The copy that NVPTX's back end would make of a parameter that is written.
 pub struct ImplicitCopy {
     parameter: Argument,
-    pub object: Inst,
+    object: Inst,
     fill: Inst,
+}
+
+/// Makes explicit those of a function's implicit copies that may be removable.
+pub fn expose_copies(context: &Context, function: Function, analysis: &mut AccessAnalysis) -> Vec<ImplicitCopy> {
+    let may_be_written =
+        |parameter: &Argument| parameter.attributes().has("byval") && !parameter.attributes().has("readonly");
+    let parameters: Vec<Argument> = function.arguments().filter(may_be_written).collect();
+    if parameters.is_empty() || !context.may_change(function) {
+        return Vec::new();
+    }
+    let target = Target::of(context, function);
+    parameters.into_iter().filter_map(|parameter| ImplicitCopy::expose(context, parameter, &target, analysis)).collect()
 }
 
 impl ImplicitCopy {
     /// Makes it explicit, if the parameter has a few stores at known offsets and a read at an unknown one.
-    pub fn expose(
-        context: &Context,
-        parameter: Argument,
-        target: &Target,
-        analysis: &mut AccessAnalysis,
-    ) -> Option<Self> {
+    fn expose(context: &Context, parameter: Argument, target: &Target, analysis: &mut AccessAnalysis) -> Option<Self> {
         let attributes = parameter.attributes();
         let ty = attributes.ty("byval").filter(|_| is_in_parameter_memory(parameter, target))?;
         let accesses = analysis.of(parameter.value());
@@ -144,6 +166,10 @@ impl ImplicitCopy {
         let (size, alignment) = (target.layout.alloc_size(ty)?, attributes.number("align").filter(|_| suits)?);
         let entry = Builder::after(parameter.value())?;
         let object = entry.alloca(ty, alignment);
+        if object.ty() != parameter.ty() {
+            object.erase();
+            return None;
+        }
         parameter.replace_uses_with(object.value());
         let size = context.module.int_type(64).int(size as i64);
         let fill = entry.copy((object.value(), alignment), (parameter.value(), alignment), size);
@@ -152,10 +178,11 @@ impl ImplicitCopy {
     }
 
     /// Leaves the copy to the back end again, unless it has been removed.
-    pub fn hide(self) {
+    pub fn hide(self, context: &Context) {
         if !self.object.is_erased() {
             self.fill.erase();
             self.object.replace_with(self.parameter.value());
         }
+        context.changed(self.parameter.function(), Change::Instructions);
     }
 }

@@ -1,22 +1,24 @@
 //! The users of a copy's address within one function, and how each gets the source's in its place.
 
+use super::callees::Calls;
+use super::fill::is_transfer;
 use super::reason::{Kept, Reason, kept, require};
 use super::source::Linear;
 use crate::analysis::accesses::Accesses;
 use crate::analysis::derivation::Derivation;
 use crate::analysis::index::{gep_offsets, index_values};
 use crate::analysis::offsets::Offsets;
-use crate::ir::{Block, Call, Inst, IntPredicate, Opcode, Slot, Space, Use, Value};
+use crate::ir::{Attributes, Block, Call, Inst, IntPredicate, Opcode, Slot, Space, Use, Value};
 use crate::rewrite::access::set_address;
 use crate::rewrite::web::Web;
 use crate::target::{Memory, Target};
-use crate::{OrderedMap, OrderedSet, Set};
+use crate::{OrderedSet, Set};
 
 /// Attributes that let a callee write, or count on owning, the memory behind a parameter that it is not seen to write.
 const MAY_BE_WRITTEN: &[&str] = &["writable", "sret", "dead_on_return", "dead_on_unwind", "inalloca", "preallocated"];
 
 /// Metadata that was true of the stack object. A copy may also have changed the type that its bytes are read as.
-const ABOUT_THE_OBJECT: &[&str] = &["noalias.addrspace", "tbaa", "tbaa.struct", "invariant.group"];
+const ABOUT_THE_OBJECT: &[&str] = &["noalias.addrspace", "tbaa", "tbaa.struct", "invariant.group", "invariant.load"];
 
 pub struct Readers {
     pub space: Space,
@@ -31,7 +33,7 @@ pub struct Readers {
     pub casts: Vec<Use>,
     pub comparisons: Vec<Inst>,
     /// For each call of a function whose body is known, the arguments that point into the copies.
-    pub calls: OrderedMap<Call, Vec<usize>>,
+    pub calls: Calls,
 }
 
 impl Readers {
@@ -51,9 +53,7 @@ impl Readers {
         let seen_callees: Set<Use> = webs.iter().flat_map(|web| web.calls.iter().copied()).collect();
         for &pointer in &all {
             let is_own = readers.own.contains(&pointer);
-            // Such a cast is right for a stack address and for no other.
-            let narrows = pointer.is(Opcode::AddrSpaceCast) && pointer.space() != target.flat;
-            require(is_own || !narrows, pointer, Reason::NoCast)?;
+            require(is_own || !is_narrowing(pointer, target), pointer, Reason::NoCast)?;
             for at in pointer.uses() {
                 let user = at.inst().expect("a local value has no constant users");
                 if !reachable.contains(&user.point_of_use(at.index).block()) {
@@ -108,13 +108,16 @@ impl Readers {
         match call.intrinsic() {
             Some("llvm.lifetime.start" | "llvm.lifetime.end") => Ok(()),
             // Writes were judged with the object's contents.
-            Some("llvm.memcpy" | "llvm.memcpy.inline" | "llvm.memmove" | "llvm.memset" | "llvm.memset.inline") => {
-                Ok(())
-            }
-            Some(_) => kept(user, Reason::UnknownUse),
+            Some("llvm.memset" | "llvm.memset.inline") => Ok(()),
+            Some(_) => require(is_transfer(user), user, Reason::UnknownUse),
             None => {
-                let may_be_written = MAY_BE_WRITTEN.iter().any(|name| call.has(Slot::Parameter(at.index), name));
-                require(!may_be_written, user, Reason::Written)?;
+                let slot = Slot::Parameter(at.index);
+                let mut attributes = call.callee().map(|callee| callee.attributes(slot)).into_iter();
+                require(
+                    !may_be_written(call.attributes(slot)) && !attributes.any(may_be_written),
+                    user,
+                    Reason::Written,
+                )?;
                 require(call.is_plain(), user, Reason::UnknownUse)?;
                 if !callee_is_seen {
                     return self.add_cast(at, target);
@@ -148,8 +151,11 @@ impl Readers {
             || !(self.casts.is_empty() && self.comparisons.is_empty() && self.calls.is_empty())
     }
 
-    pub fn compares_addresses(&self) -> bool {
-        !self.comparisons.is_empty() || self.casts.iter().any(|at| at.user.is(Opcode::ICmp))
+    /// The uses that look at the address, or hand it to a callee.
+    pub fn address_uses(&self) -> impl Iterator<Item = Use> {
+        let is_merge = |at: &Use| at.user.is(Opcode::Select) || at.user.is(Opcode::Phi);
+        let casts = self.casts.iter().copied().filter(move |at| !is_merge(at));
+        self.comparisons.iter().map(|comparison| comparison.slot(0)).chain(casts).chain(self.call_operands())
     }
 
     pub fn call_operands(&self) -> impl Iterator<Item = Use> {
@@ -174,6 +180,9 @@ impl Readers {
             limit_alignment(read, alignment);
         }
         for &at in &self.reads {
+            // NVPTX drops a `memmove` between two spaces that it has to make a loop of.
+            let moves = at.user.as_call().filter(|call| call.intrinsic() == Some("llvm.memmove"));
+            moves.into_iter().for_each(Call::rule_out_overlap);
             let moved = set_address(at.inst().expect("an instruction"), at.index, web.in_space(at, self.space), target);
             assert!(moved.is_some(), "a memory transfer reads any space");
         }
@@ -192,10 +201,17 @@ pub fn forget_the_object(read: Inst) {
     ABOUT_THE_OBJECT.iter().for_each(|kind| read.remove_metadata(kind));
 }
 
+pub fn may_be_written(parameter: Attributes) -> bool {
+    MAY_BE_WRITTEN.iter().any(|name| parameter.has(name))
+}
+
+/// Whether this is a cast to a specific space, which is right for a stack address and for no other.
+pub fn is_narrowing(pointer: Value, target: &Target) -> bool {
+    pointer.is(Opcode::AddrSpaceCast) && pointer.space() != target.flat
+}
+
 fn is_read(user: Inst, index: usize) -> bool {
-    let transfer = user.as_call().and_then(Call::intrinsic);
-    user.opcode() == Opcode::Load
-        || (index == 1 && matches!(transfer, Some("llvm.memcpy" | "llvm.memcpy.inline" | "llvm.memmove")))
+    user.opcode() == Opcode::Load || (index == 1 && is_transfer(user))
 }
 
 /// The alignment that a use claims for its pointer, if it claims one.

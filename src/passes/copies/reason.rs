@@ -32,6 +32,13 @@ pub enum Reason {
     UnknownUse,
 }
 
+impl Kept {
+    /// Blames `call`, unless an instruction is to blame.
+    pub fn or_at(self, call: Value) -> Self {
+        if self.by.as_inst().is_some() { self } else { Self { by: call, ..self } }
+    }
+}
+
 pub fn kept<T>(by: impl Into<Value>, reason: Reason) -> Result<T, Kept> {
     Err(Kept { by: by.into(), reason })
 }
@@ -56,7 +63,7 @@ impl fmt::Display for Reason {
             Self::NoCast => "its address is needed in a space that its source cannot be cast to",
             Self::MixedWithStack => "its address is merged with that of a stack object that stays",
             Self::SourceIsGeneric => "reading its source would take more generic accesses",
-            Self::NoParameterAddress => "the address of a kernel parameter needs sm_70 and PTX 7.7",
+            Self::NoParameterAddress => "the address of a kernel parameter needs sm_70, PTX 7.7 and LLVM 22",
             Self::FixedCallee => "it is passed to a function that cannot be specialised",
             Self::Budget => "specialising a function for it would pass max-clones or max-growth",
             Self::UnknownUse => "it has a use that cannot move to its source",

@@ -86,6 +86,12 @@ impl Source {
         bytes.start >= 0 && u64::try_from(bytes.end).is_ok_and(|end| end <= self.extent)
     }
 
+    /// Whether the module may put poison there: a caller, or the initialiser.
+    pub fn may_be_given_poison(&self) -> bool {
+        let initializer = self.base.as_variable().and_then(|variable| variable.initializer());
+        self.kind == Kind::Lent || initializer.is_some_and(|bytes| !is_free_of_poison(bytes))
+    }
+
     /// Whether no byte can be poison. The host writes none, and an initialiser shows its own.
     pub fn is_free_of_poison(&self, target: &Target) -> bool {
         if let Some(variable) = self.base.as_variable() {
@@ -115,21 +121,20 @@ fn is_free_of_poison(constant: Value) -> bool {
     true
 }
 
-/// The sources of one function, found on demand. Make a new one after an edit.
-pub struct Sources<'a> {
-    target: &'a Target,
+/// The sources of one function, found on demand. Removing a copy changes none of them.
+pub struct Sources {
+    target: Target,
     known: Map<Value, Option<Source>>,
 }
 
-impl<'a> Sources<'a> {
-    pub fn new(target: &'a Target) -> Self {
+impl Sources {
+    pub fn new(target: Target) -> Self {
         Self { target, known: Map::default() }
     }
 
     /// What `base` points to, if that never changes.
     pub fn at(&mut self, base: Value, analysis: &mut AccessAnalysis) -> Option<Source> {
-        let target = self.target;
-        self.known.entry(base).or_insert_with(|| describe(base, target, analysis)).clone()
+        self.known.entry(base).or_insert_with(|| describe(base, &self.target, analysis)).clone()
     }
 }
 
@@ -149,6 +154,11 @@ fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Opti
     };
     // The result of an `invoke` has no one place after it for the new address.
     if base.is(Opcode::Invoke) || base.is(Opcode::CallBr) {
+        return None;
+    }
+    // Not every instruction or function can use a pointer in NVPTX's parameter space, or in a space that we do not know.
+    let is_ordinary = target.memory(own_space).is_some_and(|memory| memory != Memory::Parameter);
+    if target.gpu.is_some() && Some(own_space) != target.flat && !is_ordinary {
         return None;
     }
     let roots = roots(base, target)?;
@@ -184,7 +194,7 @@ fn roots(pointer: Value, target: &Target) -> Option<Vec<Value>> {
     None
 }
 
-fn is_in_constant_memory(pointer: Value, target: &Target) -> bool {
+pub fn is_in_constant_memory(pointer: Value, target: &Target) -> bool {
     pointer.space().and_then(|space| target.memory(space)) == Some(Memory::Constant)
 }
 

@@ -24,7 +24,9 @@ fn is_fixed_address(pointer: Value, target: &Target) -> bool {
     let lasts =
         |space| Some(space) == target.flat || matches!(target.memory(space), Some(Memory::Global | Memory::Constant));
     let base = Linear::constant(pointer, target).base;
-    target.gpu.is_some() && base.as_global().is_some() && base.space().is_some_and(lasts)
+    // An alias may stand for a shared variable, whatever its own space.
+    let is_object = base.as_variable().is_some() || base.as_function().is_some();
+    target.gpu.is_some() && is_object && base.space().is_some_and(lasts)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,23 +36,30 @@ enum Cell {
     Address(Value, u8),
 }
 
-/// The initialiser for an object of `size` bytes after these writes, each at its offset. Unwritten bytes are zero.
-/// Equal contents give the same constant, whatever types they were stored as.
-pub fn contents(size: u64, writes: &[(u64, Fill)], module: Module, target: &Target) -> Option<Value> {
-    let mut cells = vec![Cell::Byte(0); Some(size).filter(|&size| size <= LARGEST)? as usize];
+/// The initialiser for an object of `size` bytes after these writes, each at its offset, and whether one write changes
+/// what another has left. Unwritten bytes are zero. Equal contents give the same constant, whatever types they were
+/// stored as.
+pub fn contents(size: u64, writes: &[(u64, Fill)], module: Module, target: &Target) -> Option<(Value, bool)> {
+    let mut cells = vec![None; Some(size).filter(|&size| size <= LARGEST)? as usize];
+    let mut overwrites = false;
     for &(start, fill) in writes {
         let place = cells.get_mut(start as usize..start.checked_add(fill.size?)? as usize)?;
+        let mut written = vec![Cell::Byte(0); place.len()];
         match fill.bytes {
-            Bytes::Repeated(byte) => place.fill(Cell::Byte(byte)),
-            Bytes::Literal(value) => write(place, value, module, target)?,
+            Bytes::Repeated(byte) => written.fill(Cell::Byte(byte)),
+            Bytes::Literal(value) => write(&mut written, value, module, target)?,
             Bytes::Read { .. } => {
                 let (initializer, offset) = initializer_read_by(&fill, target)?;
-                copy_bytes(place, initializer, offset, module)?;
+                copy_bytes(&mut written, initializer, offset, module)?;
             }
             Bytes::Unknown => return None,
         }
+        for (cell, new) in place.iter_mut().zip(written) {
+            overwrites |= cell.replace(new).is_some_and(|old| old != new);
+        }
     }
-    assemble(&cells, module, target)
+    let cells: Vec<Cell> = cells.into_iter().map(|cell| cell.unwrap_or(Cell::Byte(0))).collect();
+    Some((assemble(&cells, module, target)?, overwrites))
 }
 
 /// The known initialiser that a write copies from, and the offset in it.

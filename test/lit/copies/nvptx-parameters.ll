@@ -26,12 +26,10 @@ define internal i32 @pick(ptr %row, i32 %i) noinline {
   ret i32 %v
 }
 
-; CHECK-LABEL: @handed_on(ptr byval([32 x i32]) align 4 "nvvm.grid_constant" %given,
-; CHECK-NEXT:  call i32 @pick(ptr %given, i32 %i)
+; This GPU cannot take the address of a parameter.
 ; OLD-LABEL:   @handed_on(
 ; OLD-NEXT:    alloca
 ; PTX-LABEL:   .entry handed_on(
-; PTX-NOT:     .local
 define ptx_kernel void @handed_on(ptr byval(%Row) align 4 %given, ptr %out, i32 %i) {
   %copy = alloca %Row, align 4
   call void @llvm.memcpy.p0.p0.i64(ptr align 4 %copy, ptr align 4 %given, i64 128, i1 false)
@@ -40,16 +38,14 @@ define ptx_kernel void @handed_on(ptr byval(%Row) align 4 %given, ptr %out, i32 
   ret void
 }
 
-; The back end would copy this parameter for its one store.
-; CHECK-LABEL: @written_in_one_place(
-; CHECK-NOT:   alloca
-; CHECK:       %v = select i1 %{{.*}}, i32 %x,
-; PTX-LABEL:   .entry written_in_one_place(
-; PTX-NOT:     .local
-define ptx_kernel void @written_in_one_place(ptr byval(%Row) align 4 %given, ptr %out, i32 %x, i32 %i) {
-  store i32 %x, ptr %given
-  %p = getelementptr inbounds i32, ptr %given, i32 %i
-  %v = load i32, ptr %p
+; A callee cannot use the parameter space.
+; CHECK-LABEL: @from_the_parameter_space(
+; CHECK-NEXT:  %copy = alloca
+define ptx_kernel void @from_the_parameter_space(ptr byval(%Row) align 4 "nvvm.grid_constant" %given, ptr %out, i32 %i) {
+  %copy = alloca %Row, align 4
+  %narrow = addrspacecast ptr %given to ptr addrspace(101)
+  call void @llvm.memcpy.p0.p101.i64(ptr align 4 %copy, ptr addrspace(101) align 4 %narrow, i64 128, i1 false)
+  %v = call i32 @pick(ptr %copy, i32 %i)
   store i32 %v, ptr %out
   ret void
 }

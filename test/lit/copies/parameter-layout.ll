@@ -1,6 +1,6 @@
 ; Aggregate kernel parameters are read in place, and what the host passes stays the same to the byte.
 
-; RUN: sed 's/KERNEL/ptx_kernel/' %s > %t.nvptx.ll
+; RUN: sed -E 's/KERNEL/ptx_kernel/; s/,? addrspace\(5\)//g' %s > %t.nvptx.ll
 ; RUN: %opt %nvptx -passes=spacefold-copies -S %t.nvptx.ll -o %t.nvptx.after.ll
 ; RUN: FileCheck %s -DPASSED=byval --implicit-check-not=alloca < %t.nvptx.after.ll
 ; RUN: llc %nvptx %t.nvptx.ll -o - | grep -E '^.visible .entry|^[[:space:]]*\.param' > %t.nvptx.before

@@ -119,6 +119,20 @@ define i32 @two_copies(i1 %c, i32 %i) {
   ret i32 %v
 }
 
+; CHECK-LABEL: @a_copy_or_a_copy_of_a_copy(
+; CHECK-NEXT:  %either = select i1 %c, ptr addrspace(4) @a, ptr addrspace(4) @b
+define i32 @a_copy_or_a_copy_of_a_copy(i1 %c) {
+  %x = alloca [16 x i32], align 4, addrspace(5)
+  %first = alloca [16 x i32], align 4, addrspace(5)
+  %y = alloca [16 x i32], align 4, addrspace(5)
+  call void @llvm.memcpy.p5.p4.i64(ptr addrspace(5) %x, ptr addrspace(4) @a, i64 64, i1 false)
+  call void @llvm.memcpy.p5.p4.i64(ptr addrspace(5) %first, ptr addrspace(4) @b, i64 64, i1 false)
+  call void @llvm.memcpy.p5.p5.i64(ptr addrspace(5) %y, ptr addrspace(5) %first, i64 64, i1 false)
+  %either = select i1 %c, ptr addrspace(5) %x, ptr addrspace(5) %y
+  %v = load i32, ptr addrspace(5) %either
+  ret i32 %v
+}
+
 ; CHECK-LABEL: @two_copies_compared(
 ; CHECK-NEXT:  alloca
 ; CHECK-NEXT:  alloca

@@ -1,4 +1,4 @@
-; RUN: %opt %nvptx -passes=spacefold-copies -S %s -o %t.nvptx.ll
+; RUN: sed -E 's/,? addrspace\(5\)//g; s/\.p5/.p0/' %s | %opt %nvptx -passes=spacefold-copies -S -o %t.nvptx.ll
 ; RUN: FileCheck %s -DSPACE=1 < %t.nvptx.ll
 ; RUN: llc %nvptx %t.nvptx.ll -o - | FileCheck %s --check-prefix=PTX --implicit-check-not=.const
 ; RUN: %opt %amdgpu -passes=spacefold-copies -S %s -o %t.amdgpu.ll
@@ -46,6 +46,33 @@ define i16 @filled_then_set(i32 %i) {
   %p = getelementptr inbounds i16, ptr addrspace(5) %t, i32 %i
   %v = load i16, ptr addrspace(5) %p
   ret i16 %v
+}
+
+; As after unrolling a loop that holds the table.
+; CHECK-LABEL: @filled_twice_alike(
+; CHECK-NEXT:  getelementptr inbounds i32, ptr addrspace([[SPACE]]) @[[PAIR]], i32 %i
+define i32 @filled_twice_alike(i32 %i) {
+  %t = alloca [2 x i32], align 8, addrspace(5)
+  %p = getelementptr inbounds i32, ptr addrspace(5) %t, i32 %i
+  store <2 x i32> <i32 1, i32 2>, ptr addrspace(5) %t
+  %v = load i32, ptr addrspace(5) %p
+  store <2 x i32> <i32 1, i32 2>, ptr addrspace(5) %t
+  %w = load i32, ptr addrspace(5) %p
+  %sum = add i32 %v, %w
+  ret i32 %sum
+}
+
+; CHECK-LABEL: @filled_twice_unalike(
+; CHECK-NEXT:  alloca
+define i32 @filled_twice_unalike(i32 %i) {
+  %t = alloca [2 x i32], align 8, addrspace(5)
+  %p = getelementptr inbounds i32, ptr addrspace(5) %t, i32 %i
+  store <2 x i32> <i32 1, i32 2>, ptr addrspace(5) %t
+  %v = load i32, ptr addrspace(5) %p
+  store <2 x i32> <i32 1, i32 3>, ptr addrspace(5) %t
+  %w = load i32, ptr addrspace(5) %p
+  %sum = add i32 %v, %w
+  ret i32 %sum
 }
 
 ; CHECK-LABEL: @set_on_one_path(
