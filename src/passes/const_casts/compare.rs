@@ -1,8 +1,9 @@
 //! Decides comparisons of constant addresses, looking through casts.
 //!
-//! Two places in one object compare as their offsets do. Bytes of two variables differ, unless the linker may merge or
-//! replace one; the end of one may be the start of the next. On a GPU no object lies at the generic null, nor on AMDGPU
-//! at what that null casts to. A literal `null` in any other space decides nothing: zero is a valid shared address.
+//! Two places in one object compare as their offsets do. Bytes of two variables differ, unless one has a fixed
+//! address or the linker may merge or replace it; the end of one may be the start of the next. On a GPU no object is
+//! put at the generic null, nor on AMDGPU at what that null casts to. A literal `null` in any other space decides
+//! nothing: zero is a valid shared address.
 
 use super::canonical::{Canonical, Place, lanes};
 use crate::analysis::accesses::has_own_memory;

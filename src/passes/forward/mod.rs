@@ -16,7 +16,8 @@
 //!   starts with that or with nothing, then order does not matter: not of calls, nor of recursion, nor of threads.
 //! * [The last write is known](flow). A write dominates the load, and nothing on a path between them can change those
 //!   bytes. Only the listed accesses can change an object that is private to the thread. Any other memory is
-//!   forgotten at each call that may write or synchronise, and at each fence, atomic and volatile access.
+//!   forgotten at each call that may write or synchronise, and at each fence, atomic and volatile access. An object
+//!   that is allocated in a loop is known only through pointers that are surely to its latest instance.
 //!
 //! A load that several objects or calls can reach is replaced only if all give one answer, and its address
 //! [can come from nowhere else](origins). A write is dead under the same condition, if no read of those objects can
