@@ -59,6 +59,10 @@ fn missed_escapes() {
         "store ptr",
         "store double",
         "store <8 x i8>",
+        "fptoui double",
+        "@llvm.bswap.i64",
+        "inttoptr (i64 -1",
+        "load i64, ptr addrspace(3)",
         "store <1 x ptr>",
         "store { ptr }",
         "atomicrmw xchg ptr",
@@ -77,7 +81,16 @@ fn missed_escapes() {
         assert_caught(Nvptx, OUTSIDE, only_with(escape));
         assert_caught(Amdgpu, OUTSIDE, only_with(escape));
     }
-    for escape in ["cvta.shared", "exch.gen.i.cta.i64", "@addresses", "@handover", "@allocate"] {
+    for escape in [
+        "cvta.shared",
+        "exch.gen.i.cta.i64",
+        "@addresses",
+        "@handover",
+        "@allocate",
+        "atom.exch.b64",
+        "mapa",
+        "@keep_result",
+    ] {
         assert_caught(Nvptx, OUTSIDE, only_with(escape));
     }
     assert_caught(Amdgpu, OUTSIDE, only_with("ptr addrspace(3) %arg"));

@@ -1,7 +1,7 @@
 //! Pointers kept in memory, and every way in which an address can escape to there.
 
 use super::sources::SLICE_BYTES;
-use super::writer::{GLOBAL, Pointer, Writer, when};
+use super::writer::{GLOBAL, Pointer, SHARED, STACK, Writer, when};
 use crate::job::Data;
 
 const CELLS: &str = "[2 x ptr]";
@@ -68,6 +68,11 @@ impl Writer {
         self.read_word(&origin);
     }
 
+    pub fn through_global_memory(&mut self, pointer: &Pointer) -> Pointer {
+        let cells = self.host_cells();
+        self.through(&cells, pointer)
+    }
+
     fn through(&mut self, cells: &Cells, pointer: &Pointer) -> Pointer {
         if !cells.filled && self.chance(35) {
             self.store_pointer(&cells.written, &pointer.name, !cells.private);
@@ -115,8 +120,10 @@ impl Writer {
         self.pick::<fn(&mut Self, &str, &str)>(&[
             (8, |writer, cell, pointer| line!(writer, "store ptr {pointer}, ptr {cell}, align 8")),
             (4, Self::store_as_number),
+            (3, Self::store_recomputed),
             (2, Self::store_in_wrapper),
             (3, Self::store_by_copying),
+            (when(self.depth < 2, 2), Self::store_from_lost_object),
             (when(may_be_atomic, 3), Self::store_atomically),
             (2, Self::store_by_assembly),
             (when(self.depth < 2, 3), Self::store_in_helper),
@@ -141,6 +148,59 @@ impl Writer {
                 line!(self, "store {ty} {bits}, ptr {cell}, align 8");
             }
         }
+    }
+
+    /// What is stored has the address's bits, by way of operations that are not meant for addresses.
+    fn store_recomputed(&mut self, cell: &str, pointer: &str) {
+        let address = value!(self, "ptrtoint ptr {pointer} to i64");
+        let bits = match self.rng.u32(..4) {
+            // A double holds either half exactly.
+            0 => {
+                let [low, high] = [0, 32].map(|shift| {
+                    let shifted = value!(self, "lshr i64 {address}, {shift}");
+                    let half = value!(self, "trunc i64 {shifted} to i32");
+                    let real = value!(self, "uitofp i32 {half} to double");
+                    value!(self, "fptoui double {real} to i64")
+                });
+                let high = value!(self, "shl i64 {high}, 32");
+                value!(self, "or i64 {high}, {low}")
+            }
+            1 => {
+                let swapped = value!(self, "call i64 @llvm.bswap.i64(i64 {address})");
+                value!(self, "call i64 @llvm.bswap.i64(i64 {swapped})")
+            }
+            2 => {
+                let masked = value!(self, "call ptr @llvm.ptrmask.p0.i64(ptr inttoptr (i64 -1 to ptr), i64 {address})");
+                value!(self, "ptrtoint ptr {masked} to i64")
+            }
+            _ => {
+                let base = value!(self, "ptrtoint ptr {cell} to i64");
+                let distance = value!(self, "sub i64 {address}, {base}");
+                value!(self, "add i64 {distance}, {base}")
+            }
+        };
+        line!(self, "store i64 {bits}, ptr {cell}, align 8");
+    }
+
+    /// The address is read back from an object in a way that names no pointer to it: by an offset, or by assembly.
+    fn store_from_lost_object(&mut self, cell: &str, pointer: &str) {
+        let space = self.any(&[SHARED, SHARED, STACK]);
+        let holder = if space == SHARED { self.own_shared("ptr", 8) } else { self.alloca("ptr", 8) };
+        line!(self, "store ptr {pointer}, ptr {holder}, align 8");
+        let bits = if space == SHARED && self.nvptx() && self.chance(40) {
+            value!(
+                self,
+                "call i64 asm sideeffect \"atom.exch.b64 $0, [$1], $2;\", \"=l,l,l,~{{memory}}\"(ptr {holder}, i64 0)"
+            )
+        } else {
+            let ty = format!("ptr addrspace({space})");
+            let narrow = value!(self, "addrspacecast ptr {holder} to {ty}");
+            let offset = value!(self, "ptrtoint {ty} {narrow} to i64");
+            let offset = self.through_assembly("i64", &offset);
+            let again = value!(self, "inttoptr i64 {offset} to {ty}");
+            value!(self, "load i64, {ty} {again}, align 8")
+        };
+        line!(self, "store i64 {bits}, ptr {cell}, align 8");
     }
 
     fn store_in_wrapper(&mut self, cell: &str, pointer: &str) {

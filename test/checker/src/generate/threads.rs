@@ -132,7 +132,12 @@ impl Writer {
         meet(self);
         let rank = value!(self, "xor i32 %block, 1");
         let peer = own.renamed(value!(self, "call ptr @llvm.nvvm.mapa(ptr {own}, i32 {rank})"));
-        self.access(&peer);
+        let used = if self.chance(50) {
+            self.through_global_memory(&Pointer { space: None, ..peer.clone() })
+        } else {
+            peer.clone()
+        };
+        self.access(&used);
         self.read_word(&peer);
         meet(self);
         self.read_word(&own);
@@ -157,9 +162,19 @@ impl Writer {
 
     /// Constant addresses, unlike shared and stack ones, outlive their launch.
     pub fn hand_over(&mut self, variable: &str) {
-        let pointer = if self.chance(70) { self.constant_table() } else { self.buffer_argument() };
         let (cell, word) = self.handover_cells(variable);
-        self.store_pointer(&cell, &pointer.name, true);
+        if self.simulated && self.chance(15) {
+            // No instruction of this module stores or passes the address: it is only returned.
+            let helper = self.function("ptr", "", |writer| writer.constant_table().name);
+            self.import(
+                "void @keep_result(ptr %cell, ptr %callback, i32 %x)",
+                "%p = call ptr %callback(i32 %x); store ptr %p, ptr %cell; ret void",
+            );
+            line!(self, "call void @keep_result(ptr {cell}, ptr {helper}, i32 %x)");
+        } else {
+            let pointer = if self.chance(70) { self.constant_table() } else { self.buffer_argument() };
+            self.store_pointer(&cell, &pointer.name, true);
+        }
         line!(self, "store i32 {}, ptr {word}, align 4", self.any(&["%x", "6"]));
     }
 
