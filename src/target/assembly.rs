@@ -123,7 +123,7 @@ fn operand_places(text: &str) -> (Vec<usize>, Vec<usize>) {
     let (mut inside, mut outside, mut in_brackets) = (Vec::new(), Vec::new(), false);
     for (at, c) in text.char_indices() {
         match c {
-            '[' | ']' | ';' | '\n' => in_brackets = c == '[',
+            '[' | ']' => in_brackets = c == '[',
             '$' => {
                 let digits = text[at + 1..].trim_start_matches('{').split(|c: char| !c.is_ascii_digit()).next();
                 let places = if in_brackets { &mut inside } else { &mut outside };
@@ -156,6 +156,36 @@ mod tests {
     fn comments_are_not_code() {
         assert_eq!(without_comments("a // [\nb /*/ [ */ c / d"), "a  \nb   c   d");
         assert_eq!(without_comments(".pragma \"//\"; call f;"), ".pragma \"//\"; call f;");
+    }
+
+    #[test]
+    fn every_way_to_other_code_is_a_call() {
+        let jumps = [
+            "s_swappc_b64 s[30:31], s[4:5]",
+            "s_setpc_b64 s[4:5]",
+            "s_call_b64 s[30:31], f",
+            "s_swap_pc_i64 s[30:31], s[4:5]",
+            "s_set_pc_i64 s[4:5]",
+            "s_add_pc_i64 s[4:5]",
+        ];
+        let numbers = [".byte 1", ".2byte 1", ".short 1", ".4byte 1", ".int 1", ".long 1", ".8byte 1", ".quad 1"];
+        let others = [".fill 1, 4, 1", ".ascii \"code\"", ".incbin \"code\"", ".include \"code\""];
+        for text in jumps.into_iter().chain(numbers).chain(others) {
+            assert!(read(Gpu::Amdgpu, text, "", true).calls, "{text}");
+        }
+        assert!(!read(Gpu::Amdgpu, "s_getpc_b64 $0", "=s", true).calls);
+    }
+
+    #[test]
+    fn every_base_of_a_window_makes_an_address() {
+        for text in [
+            "s_mov_b64 $0, src_private_base",
+            "s_mov_b64 $0, flat_scratch",
+            "s_getreg_b32 $0, hwreg(HW_REG_SH_MEM_BASES)",
+        ] {
+            assert_eq!(read(Gpu::Amdgpu, text, "=s", false).makes, [None], "{text}");
+        }
+        assert_eq!(read(Gpu::Nvptx, "cvta .local.u64 $0, $1;", "=l,l", false).makes, [None, Some(Memory::Constant)]);
     }
 
     #[test]

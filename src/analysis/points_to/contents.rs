@@ -72,8 +72,8 @@ impl Contents {
         budget: Budget,
         dropped: &mut Vec<ObjectId>,
     ) -> Changed {
-        let mut changed =
-            Changed { pattern: self.all.join_within(value, budget, dropped) && self.is_large(), ..Changed::default() };
+        self.all.join_within(value, budget, dropped);
+        let mut changed = Changed::default();
         if let Some(words) = place.words(word) {
             let is_data = value.marks == Marks::DATA && value.objects.is_empty();
             let mut write = |&index: &i64| match is_data {

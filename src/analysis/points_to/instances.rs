@@ -44,8 +44,7 @@ impl Signature {
 impl Solver<'_> {
     /// The instance in which a kernel is launched, or a function is called by unknown code.
     pub(super) fn add_root(&mut self, function: u32, world: World) -> u32 {
-        let (&handle, definition) = self.program.definitions.get_index(function as usize).expect("a definition");
-        let is_launched = self.program.gpu.is_kernel(handle) && !definition.has_unknown_callers;
+        let is_launched = !self.program.definitions[function as usize].has_unknown_callers;
         let flows = &self.flows[function as usize];
         let mut arguments = Vec::new();
         for parameter in &flows.parameters {

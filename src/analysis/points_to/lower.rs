@@ -165,9 +165,6 @@ impl Lowering<'_> {
     }
 
     fn copy_node(&mut self, to: Node, from: Option<Node>) {
-        if from.is_none_or(|from| self.out.shape(from) == Shape::Number) {
-            self.seed(to, Marks::DATA);
-        }
         from.into_iter().for_each(|from| self.add(Flow::Copy { to, from }));
     }
 
@@ -241,13 +238,14 @@ impl Lowering<'_> {
         }
     }
 
-    /// An atomic that reads its result from `address`, and writes something computed from that and `operands`.
+    /// An atomic that reads its result from `address`, and writes something computed from `operands` and what was there,
+    /// which memory never forgets.
     pub fn update(&mut self, result: Value, address: Value, operands: impl IntoIterator<Item = Value>) {
         let (old, ty) = (self.nodes(result), result.ty());
-        self.load(old.clone(), ty, address, 1);
+        self.load(old, ty, address, 1);
         let new = self.out.add_node(Shape::Number);
         let inputs: Vec<_> = operands.into_iter().flat_map(|operand| self.inputs(operand)).flatten().collect();
-        old.map(Node).chain(inputs).for_each(|from| self.add(Flow::Taint { to: new, from }));
+        inputs.into_iter().for_each(|from| self.add(Flow::Taint { to: new, from }));
         let (span, address) = (Span { words: false, ..self.spans(ty, 1, false)[0] }, self.node(address));
         self.add(Flow::Store { from: Some(new), address, span });
     }

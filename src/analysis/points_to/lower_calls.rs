@@ -41,7 +41,6 @@ const IDENTITIES: &[&str] = &[
 /// Intrinsics that run other code, or read the registers that generic addresses are made from.
 const OPAQUE: &[&str] = &[
     "llvm.amdgcn.call.",
-    "llvm.amdgcn.cs.chain",
     "llvm.coro.",
     "llvm.experimental.deoptimize",
     "llvm.experimental.gc.",
@@ -120,7 +119,6 @@ impl Lowering<'_> {
             }
             "llvm.amdgcn.s.getreg" if call.operand(0).as_int().is_none_or(|field| field & 63 == APERTURE_REGISTER) => {
                 self.add(Flow::Make(Marks::FOREIGN));
-                self.compute(result, []);
             }
             _ if ScopedAtomic::named(name).is_some() => self.update(result, call.operand(0), call.arguments().skip(1)),
             _ if is_in(INERT) => self.compute(result, []),

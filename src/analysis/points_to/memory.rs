@@ -157,8 +157,7 @@ impl Solver<'_> {
                 base = base.operand(0);
             }
             let size = layout.store_size(constant.ty()).unwrap_or(ANY_SIZE);
-            let is_word =
-                size == self.program.word && (offset as u64).is_multiple_of(size) && constant.space().is_some();
+            let is_word = size == self.program.word && (offset as u64).is_multiple_of(size);
             let is_shared = |global: &Global| {
                 global.space().and_then(|space| self.program.gpu.memory(space)) == Some(Memory::Shared)
             };
@@ -168,7 +167,7 @@ impl Solver<'_> {
                     targets.objects.iter_mut().for_each(|entry| entry.1 = step.clone());
                     targets
                 }
-                None if is_word && constant.is_zero() => Marks::NULL.into(),
+                None if constant.is_zero() => Marks::NULL.into(),
                 None => Marks::DATA.into(),
             };
             let place = Place { offsets: Offsets::exactly(offset), size };

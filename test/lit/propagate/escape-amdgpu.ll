@@ -100,3 +100,77 @@ define amdgpu_kernel void @assembly_is_raw_bytes(ptr %table) {
   store i32 7, ptr %p
   ret void
 }
+
+define amdgpu_kernel void @comment_hides_no_call(ptr %table) {
+  call void asm sideeffect "s_nop 0 ; /*\0A s_swappc_b64 s[30:31], s[4:5]", ""() ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+declare i32 @vprintf(ptr, ptr)
+declare void @malloc()
+define amdgpu_kernel void @runtime_of_the_other_target(ptr %table) {
+  %n = call i32 @vprintf(ptr null, ptr null) ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @malloc_that_returns_nothing(ptr %table) {
+  call void @malloc() ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @offset_wraps(ptr %global) {
+  %cell = alloca ptr, addrspace(5)
+  store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr addrspace(5) %cell
+  %half = getelementptr i8, ptr addrspace(5) %cell, i32 -2147483648
+  %around = getelementptr i8, ptr addrspace(5) %half, i32 -2147483648
+  store ptr %global, ptr addrspace(5) %around ; escape
+  %p = load ptr, ptr addrspace(5) %cell
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @constant_memory_is_a_view(ptr addrspace(1) %cell, ptr addrspace(4) %view, ptr %global) {
+  %alias = addrspacecast ptr addrspace(4) %view to ptr
+  store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr addrspace(1) %cell
+  store ptr %global, ptr %alias ; escape
+  %p = load ptr, ptr addrspace(1) %cell
+  store i32 7, ptr %p
+  ret void
+}
+
+; A 32-bit constant pointer is only half of an address.
+define internal void @harmless() {
+  ret void
+}
+
+@short = internal addrspace(6) constant { ptr } { ptr @harmless }
+@long = internal addrspace(4) constant { ptr } { ptr @harmless }
+@holder = internal addrspace(4) constant { ptr addrspace(6), i32 } { ptr addrspace(6) @short, i32 0 }, align 8 ; escape
+; twin: @holder = internal addrspace(4) constant { ptr addrspace(4) } { ptr addrspace(4) @long }
+
+define amdgpu_kernel void @short_pointer_in_a_table(ptr %table) {
+  %slot = load ptr, ptr addrspace(4) @holder
+  %callee = load ptr, ptr %slot
+  call void %callee()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define amdgpu_kernel void @short_pointer_on_the_stack(ptr %table) {
+  %cell = alloca ptr, addrspace(5)
+  store ptr addrspace(6) @short, ptr addrspace(5) %cell, align 8 ; escape
+; twin: store ptr addrspace(4) @long, ptr addrspace(5) %cell
+  %slot = load ptr, ptr addrspace(5) %cell
+  %callee = load ptr, ptr %slot
+  call void %callee()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}

@@ -9,12 +9,16 @@
 ; RUN: sed 's/^; declared://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; RUN: sed 's/^; moved://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; RUN: sed 's/^; difference://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
-; RUN: sed 's/^; alias://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; alias://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s --check-prefixes=CHECK,ALIAS
+; RUN: sed 's/^; literal://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; constant://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; A constant address outlives its launch, so one that gets out anywhere in the module may be in any kernel's memory.
 
 @table = addrspace(4) externally_initialized global ptr null
 @limit = addrspace(4) global i32 0
 ; initialiser: @holder = addrspace(1) global { i32, ptr } { i32 0, ptr addrspacecast (ptr addrspace(4) @limit to ptr) }
+; literal: @holder = addrspace(1) global ptr addrspacecast (ptr addrspace(4) inttoptr (i64 64 to ptr addrspace(4)) to ptr)
+; constant: @holder = addrspace(4) global ptr addrspacecast (ptr addrspace(4) @limit to ptr)
 ; alias: @other_name = alias i32, ptr addrspacecast (ptr addrspace(4) @limit to ptr)
 
 ; CLEAN-LABEL: @reader(
@@ -54,6 +58,8 @@ define ptx_kernel void @writer(ptr %out) {
 ; difference: %again = sub i64 %bits, %base
 ; difference: store i64 %again, ptr %out
 ; alias: store ptr @other_name, ptr %out
+; alias: %value = load i32, ptr @other_name
+; ALIAS: %value = load i32, ptr @other_name
 
   ; These die with their launch, and concern no other kernel.
   %s = alloca i32

@@ -54,6 +54,53 @@ define ptx_kernel void @high_bits_cleared() {
   ret void
 }
 
+define ptx_kernel void @moved_far_up(i32 %distance) {
+  %bits = ptrtoint ptr addrspacecast (ptr addrspace(3) @tile to ptr) to i64
+  %far = zext i32 %distance to i64
+  %moved = add i64 %bits, %far ; escape
+; twin: %moved = add i64 %bits, 65535
+  %p = inttoptr i64 %moved to ptr
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @moved_far_down(i64 %distance) {
+  %bits = ptrtoint ptr addrspacecast (ptr addrspace(3) @tile to ptr) to i64
+  %far = or i64 %distance, -4294967296
+  %moved = add i64 %bits, %far ; escape
+; twin: %moved = add i64 %bits, -65536
+  %p = inttoptr i64 %moved to ptr
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @moved_back_by_a_window() {
+  %bits = ptrtoint ptr addrspacecast (ptr addrspace(3) @tile to ptr) to i64
+  %moved = sub i64 %bits, 16777216 ; escape
+; twin: %moved = sub i64 %bits, 65535
+  %p = inttoptr i64 %moved to ptr
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @high_bits_inverted() {
+  %bits = ptrtoint ptr addrspacecast (ptr addrspace(3) @tile to ptr) to i64
+  %moved = xor i64 %bits, -16 ; escape
+; twin: %moved = xor i64 %bits, 65535
+  %p = inttoptr i64 %moved to ptr
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @aligned_to_more_than_a_window() {
+  %bits = ptrtoint ptr addrspacecast (ptr addrspace(3) @tile to ptr) to i64
+  %moved = and i64 %bits, -4294967296 ; escape
+; twin: %moved = and i64 %bits, -65536
+  %p = inttoptr i64 %moved to ptr
+  store i32 7, ptr %p
+  ret void
+}
+
 define ptx_kernel void @masked(i64 %mask) {
   %p = call ptr @llvm.ptrmask.p0.i64(ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 %mask) ; escape
 ; twin: %p = call ptr @llvm.ptrmask.p0.i64(ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 -16)
@@ -156,4 +203,74 @@ define ptx_kernel void @into_the_heap(ptr %table) {
   ret void
 }
 
+define ptx_kernel void @from_a_short_integer(i1 %c, i32 %bits) {
+  %s = alloca i32
+  %other = inttoptr i32 %bits to ptr
+  %p = select i1 %c, ptr %s, ptr %other ; escape
+; twin: %p = select i1 %c, ptr %s, ptr null
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @from_an_inert_intrinsic(i1 %c) {
+  %s = alloca i32
+  %bits = call i64 @llvm.objectsize.i64.p0(ptr %s, i1 false, i1 false, i1 false)
+  %other = inttoptr i64 %bits to ptr
+  %p = select i1 %c, ptr %s, ptr %other ; escape
+; twin: %p = select i1 %c, ptr %s, ptr null
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @from_the_runtime(i1 %c) {
+  %s = alloca i32
+  %bits = call i64 @printf(ptr null)
+  %other = inttoptr i64 %bits to ptr
+  %p = select i1 %c, ptr %s, ptr %other ; escape
+; twin: %p = select i1 %c, ptr %s, ptr null
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @from_code(i1 %c) {
+  %s = alloca i32
+  %other = load ptr, ptr @from_code
+  %p = select i1 %c, ptr %s, ptr %other ; escape
+; twin: %p = select i1 %c, ptr %s, ptr null
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @from_constant_or_global_memory(i1 %c, ptr %table, ptr addrspace(4) %view) {
+  %s = alloca i32
+  store ptr %s, ptr %table
+  %constant = addrspacecast ptr addrspace(4) %view to ptr
+  %cell = select i1 %c, ptr %constant, ptr %table ; escape
+; twin: %cell = select i1 %c, ptr %constant, ptr %constant
+  %p = load ptr, ptr %cell
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @from_nowhere(ptr %global) {
+  %cell = alloca ptr
+; twin: store ptr %global, ptr %cell
+  %p = load ptr, ptr %cell
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @beside_an_exception(ptr %table) personality ptr null {
+  %n = invoke i64 @printf(ptr null) to label %done unwind label %caught ; escape
+; twin: br label %done
+caught:
+  %exception = landingpad { ptr, i32 } cleanup
+  br label %done
+done:
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
 declare ptr @malloc(i64)
+declare i64 @printf(ptr)

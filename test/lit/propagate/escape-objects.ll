@@ -169,11 +169,13 @@ define ptx_kernel void @overwritten_by_memset() {
   ret void
 }
 
-define ptx_kernel void @changed_by_atomic(i64 %distance) {
+define ptx_kernel void @changed_by_atomic() {
   %s = alloca i32
+  %distance = ptrtoint ptr %s to i64
   %cell = alloca ptr
   store ptr %s, ptr %cell
   %old = atomicrmw add ptr %cell, i64 %distance monotonic ; escape
+; twin: %old = atomicrmw xchg ptr %cell, ptr %s monotonic
   %p = load ptr, ptr %cell
   store i32 7, ptr %p
   ret void
@@ -253,5 +255,107 @@ define ptx_kernel void @extern_arrays_are_one(ptr %global) {
   store ptr %global, ptr addrspace(3) @second_name ; escape
   %p = load ptr, ptr addrspace(3) @first_name
   store i32 7, ptr %p
+  ret void
+}
+
+@sized_name = external addrspace(3) global [4 x ptr], align 8
+define ptx_kernel void @extern_array_with_a_size(ptr %global) {
+  %s = alloca i32
+  %cell = getelementptr inbounds ptr, ptr addrspace(3) @first_name, i64 2
+  store ptr %s, ptr addrspace(3) %cell
+  store ptr %global, ptr addrspace(3) getelementptr (i8, ptr addrspace(3) @sized_name, i64 16) ; escape
+  %p = load ptr, ptr addrspace(3) %cell
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @written_beside_a_near_neighbour(ptr %global) {
+  %s = alloca i32
+  %anchor = alloca i32
+  %cells = alloca [2 x ptr]
+  %second = getelementptr inbounds ptr, ptr %cells, i64 1
+  store ptr %s, ptr %second
+  %from = ptrtoint ptr %anchor to i64
+  %to = ptrtoint ptr %cells to i64
+  %distance = sub i64 %to, %from
+  %further = add i64 %distance, 8
+  %step = and i64 %further, 255
+  %sum = add i64 %from, %step
+  %there = inttoptr i64 %sum to ptr
+  store ptr %global, ptr %there ; escape
+  %p = load ptr, ptr %second
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @written_through_a_patched_pointer(ptr %global) {
+  %s = alloca i32
+  %cells = alloca [2 x ptr], align 256
+  %cursor = alloca ptr
+  %second = getelementptr inbounds ptr, ptr %cells, i64 1
+  store ptr %s, ptr %second
+  store ptr %cells, ptr %cursor
+  store i8 8, ptr %cursor ; escape
+  %there = load ptr, ptr %cursor
+  store ptr %global, ptr %there
+  %p = load ptr, ptr %second
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @written_from_far_outside(ptr %global) {
+  %s = alloca i32
+  %cell = alloca ptr
+  store ptr %s, ptr %cell
+  %far = getelementptr inbounds i8, ptr %cell, i64 4611686018427387904
+  %back = getelementptr i8, ptr %far, i64 -4611686018427387904
+  store ptr %global, ptr %back ; escape
+  fence seq_cst
+  %p = load ptr, ptr %cell
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @advanced_as_an_argument_list() {
+  %s = alloca i32
+  %list = alloca ptr
+  store ptr %s, ptr %list
+  %n = va_arg ptr %list, i32 ; escape
+  %p = load ptr, ptr %list
+  store i32 7, ptr %p
+  ret void
+}
+
+; These objects are in global memory, so only their identity shows that they are lost or written.
+define ptx_kernel void @copies_to_global_memory(ptr %table, ptr addrspace(1) %source) {
+  call void @copy_is_lost(ptr addrspace(1) byval(ptr) align 8 %source, ptr %table)
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define internal void @copy_is_lost(ptr addrspace(1) byval(ptr) align 8 %copy, ptr %out) {
+  %s = alloca i32
+  store ptr %s, ptr addrspace(1) %copy
+  store ptr addrspace(1) %copy, ptr %out ; escape
+  ret void
+}
+
+define ptx_kernel void @copies_to_global_memory_again(ptr %table, ptr addrspace(1) %source) {
+  call void @copy_is_lost_as_a_number(ptr addrspace(1) byval(ptr) align 8 %source, ptr %table)
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define internal void @copy_is_lost_as_a_number(ptr addrspace(1) byval(ptr) align 8 %copy, ptr %out) {
+  %s = alloca i32
+  %cell = alloca i64
+  store ptr %s, ptr addrspace(1) %copy
+  %bits = ptrtoint ptr addrspace(1) %copy to i64
+  %inverted = xor i64 %bits, -1
+  store i64 %inverted, ptr %cell
+  %again = load i64, ptr %cell
+  store i64 %again, ptr %out ; escape
   ret void
 }

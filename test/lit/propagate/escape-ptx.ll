@@ -186,3 +186,34 @@ define ptx_kernel void @gives_it_to_another_thread(ptr %table) {
   store i32 7, ptr %p
   ret void
 }
+
+define ptx_kernel void @stores_it_by_a_braced_number(ptr %table) {
+  %s = alloca i64
+  call void asm sideeffect "st.u64 [$0], ${0};", "l,~{memory}"(ptr %s) ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @stores_the_address_of_a_result(ptr %table, ptr %out) {
+  %s = alloca i64
+  call void asm sideeffect "st.u64 [$1], $0;", "=*l,l"(ptr elementtype(i64) %s, ptr %out) ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @has_it_in_a_register_that_it_does_not_name(ptr %table) {
+  %s = alloca i64
+  call void asm sideeffect "", "l"(ptr %s) ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @calls_after_a_string(ptr %table) {
+  call void asm sideeffect ".pragma \22//\22; call.uni elsewhere;", ""() ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}

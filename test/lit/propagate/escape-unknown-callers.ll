@@ -62,3 +62,42 @@ define void @loads_from_global_memory(ptr addrspace(1) %table) { ; escape
   store i32 7, ptr %p
   ret void
 }
+
+@slot = addrspace(3) global ptr undef
+define void @shares_a_variable_with_its_caller() { ; escape
+; twin: define ptx_kernel void @shares_a_variable_with_its_caller() {
+  %s = alloca i32
+  store ptr %s, ptr addrspace(3) @slot
+  fence seq_cst
+  %p = load ptr, ptr addrspace(3) @slot
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @calls_both(ptr %global) {
+  %s = alloca i32
+  call void @called_by_variadic(ptr %s)
+  call void (ptr, ...) @variadic(ptr %global)
+  ret void
+}
+
+define internal void @variadic(ptr %any, ...) {
+  call void @called_by_variadic(ptr %any) ; escape
+  ret void
+}
+
+define internal void @called_by_variadic(ptr %p) {
+  store i32 7, ptr %p
+  ret void
+}
+
+define void @calls_a_kernel(i64 %any) {
+  call void @called_kernel(i64 %any) ; escape
+  ret void
+}
+
+define ptx_kernel void @called_kernel(i64 %handle) {
+  %p = inttoptr i64 %handle to ptr
+  store i32 7, ptr %p
+  ret void
+}

@@ -168,3 +168,144 @@ define ptx_kernel void @may_name_a_shared_variable() {
   store i32 7, ptr %p
   ret void
 }
+
+@named = addrspace(3) global ptr undef
+define ptx_kernel void @may_name_another_shared_variable() {
+  %s = alloca i32
+  store ptr %s, ptr addrspace(3) @named
+  call void @unknown() ; escape
+; twin: fence seq_cst
+  %p = load ptr, ptr addrspace(3) @named
+  store i32 7, ptr %p
+  ret void
+}
+
+@named_too = addrspace(3) global ptr undef
+define ptx_kernel void @leaks_and_calls(ptr %out) {
+  %s = alloca i32
+  store ptr %s, ptr %out
+  store ptr %s, ptr addrspace(3) @named_too
+  call void @unknown() ; escape
+; twin: fence seq_cst
+  %p = load ptr, ptr addrspace(3) @named_too
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @bundle_on_a_known_call() {
+  %s = alloca i32
+  %cell = alloca ptr
+  store ptr %s, ptr %cell
+  call void @harmless() [ "extra"(ptr %cell) ] ; escape
+; twin: call void @harmless()
+  %p = load ptr, ptr %cell
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @calls_a_pointer_to_a_declaration(ptr %table, i1 %c) {
+  %callee = select i1 %c, ptr @harmless, ptr @unknown
+  call void %callee() ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @keeps_a_pointer_to_a_weak_function(ptr %table, i1 %c) {
+  %callee = select i1 %c, ptr @harmless, ptr @replaceable
+  call void %callee() noduplicate
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @calls_with_the_wrong_type(ptr %table) {
+  %callee = freeze ptr @harmless
+  call void %callee(i32 0) ; escape
+; twin: call void %callee()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @calls_an_unoptimised_function(ptr %table) {
+  call void @unoptimised() ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define internal void @unoptimised() noinline optnone {
+  ret void
+}
+
+define ptx_kernel void @calls_a_variadic_function(ptr %table) {
+  call void (...) @variadic() ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define internal void @variadic(...) {
+  ret void
+}
+
+define ptx_kernel void @calls_what_cannot_be_copied(ptr %table) {
+  call void @unique()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define internal void @unique() {
+  call void @harmless() noduplicate ; escape
+  ret void
+}
+
+define ptx_kernel void @calls_a_function_with_labels(ptr %table) {
+  call void @labelled()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+@label = addrspace(1) global ptr blockaddress(@labelled, %exit) ; escape
+define internal void @labelled() {
+  br label %exit
+exit:
+  ret void
+}
+
+@methods = internal addrspace(1) constant [2 x ptr] [ptr @harmless, ptr @unknown]
+define ptx_kernel void @calls_through_an_integer(ptr %table) {
+  %bits = ptrtoint ptr addrspace(1) @methods to i64
+  %moved = add i64 %bits, 8
+  %slot = inttoptr i64 %moved to ptr ; escape
+; twin: %slot = inttoptr i64 %bits to ptr
+  %callee = load ptr, ptr %slot
+  call void %callee()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+@class = internal addrspace(1) constant { ptr addrspace(1) } { ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @methods, i64 8) } ; escape
+; twin: @class = internal addrspace(1) constant { ptr addrspace(1) } { ptr addrspace(1) @methods }
+define ptx_kernel void @calls_through_the_middle_of_a_table(ptr %table) {
+  %slot = load ptr addrspace(1), ptr addrspace(1) @class
+  %callee = load ptr, ptr addrspace(1) %slot
+  call void %callee()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+@packed = internal addrspace(1) constant <{ i32, ptr }> <{ i32 0, ptr @harmless }>, align 8 ; escape
+; twin: @packed = internal addrspace(1) constant <{ ptr, i32 }> <{ ptr @harmless, i32 0 }>, align 8
+define ptx_kernel void @calls_half_a_pointer(ptr %table) {
+  %callee = load ptr, ptr addrspace(1) @packed
+  call void %callee()
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}

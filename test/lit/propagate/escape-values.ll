@@ -457,3 +457,105 @@ define ptx_kernel void @as_difference_with_a_frozen_key(ptr %table, ptr %out) {
   store i32 7, ptr %p
   ret void
 }
+
+define ptx_kernel void @in_first_lane(ptr %table, ptr %out) {
+  %s = alloca i32
+  %one = insertelement <2 x ptr> poison, ptr %s, i32 0
+  %two = insertelement <2 x ptr> %one, ptr null, i32 1
+  store <2 x ptr> %two, ptr %out ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @in_constant_numbers(ptr %table, ptr %out) {
+  store <2 x i32> <i32 0, i32 ptrtoint (ptr addrspacecast (ptr addrspace(3) @tile to ptr) to i32)>, ptr %out ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @as_narrow_argument(ptr %table, ptr %out) {
+  %s = alloca i32
+  %half = ptrtoint ptr %s to i32
+  call void @publish_number(i32 %half, ptr %out) ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define internal void @publish_number(i32 %number, ptr %out) {
+  store i32 %number, ptr %out
+  ret void
+}
+
+define ptx_kernel void @as_difference_with_either_object(ptr %table, ptr %out, i1 %c) {
+  %s = alloca i32
+  %t = alloca i32
+  %either = select i1 %c, ptr %s, ptr %t ; escape
+; twin: %either = select i1 %c, ptr %s, ptr %s
+  %left = ptrtoint ptr %either to i64
+  %right = ptrtoint ptr %s to i64
+  %distance = sub i64 %left, %right
+  store i64 %distance, ptr %out
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @as_difference_of_multiples(ptr %table, ptr %out) {
+  %s = alloca i32
+  %bits = ptrtoint ptr %s to i64
+  %left = mul i64 %bits, 3
+  %right = mul i64 %bits, 2
+  %distance = sub i64 %left, %right
+  store i64 %distance, ptr %out ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @read_back_from_any_index(ptr %table, ptr %out, i64 %i) {
+  %s = alloca i32
+  %cells = alloca [999 x ptr]
+  %some = getelementptr inbounds ptr, ptr %cells, i64 %i
+  store ptr %s, ptr %some
+  %byte = load i8, ptr %cells
+  store i8 %byte, ptr %out ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @reloaded_as_shared_pointer(ptr %table, ptr %out, i64 %i) {
+  %s = alloca i32
+  %cells = alloca [2 x ptr]
+  store ptr addrspace(3) @tile, ptr %cells
+  %some = getelementptr inbounds ptr, ptr %cells, i64 %i
+  store ptr %s, ptr %some ; escape
+  %disguised = load ptr addrspace(3), ptr %cells
+  store ptr addrspace(3) %disguised, ptr %out
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @to_a_loaded_offset(ptr %table, i64 %offset) {
+  %s = alloca i32
+  %cell = alloca i64
+  store i64 %offset, ptr %cell
+  %somewhere = load ptr addrspace(3), ptr %cell
+  store ptr %s, ptr addrspace(3) %somewhere ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @to_another_block(ptr %table) {
+  %s = alloca i32
+  %peer = call ptr @llvm.nvvm.mapa(ptr addrspacecast (ptr addrspace(3) @tile to ptr), i32 1)
+  store ptr %s, ptr %peer ; escape
+  %p = load ptr, ptr %table
+  store i32 7, ptr %p
+  ret void
+}

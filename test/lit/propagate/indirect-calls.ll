@@ -66,5 +66,23 @@ define ptx_kernel void @applies() {
   ret void
 }
 
+; CHECK-LABEL: @cannot_be_duplicated(
+; CHECK: call void %callee(
+define ptx_kernel void @cannot_be_duplicated(i1 %c) {
+  %callee = select i1 %c, ptr @one, ptr @two
+  call void %callee(ptr addrspacecast (ptr addrspace(3) @tile to ptr)) noduplicate
+  ret void
+}
+
+; CHECK-LABEL: @through_another_space(
+; CHECK: call addrspace(1) void %cast(
+define ptx_kernel void @through_another_space(i1 %c) {
+  %callee = select i1 %c, ptr @one, ptr @two
+  %bits = ptrtoint ptr %callee to i64
+  %cast = inttoptr i64 %bits to ptr addrspace(1)
+  call addrspace(1) void %cast(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
+  ret void
+}
+
 ; CHECK-LABEL: define internal void @one.private(ptr addrspace(3) %p)
 ; CHECK-NEXT: store i32 1, ptr addrspace(3) %p

@@ -109,3 +109,16 @@ define internal void @park(ptr %a, ptr %b, ptr %c, ptr %d) {
   store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr %d
   ret void
 }
+
+; Only the back end may cast to the parameter space.
+; CHECK-LABEL: define internal i32 @read_parameter(ptr %p)
+; CHECK-NEXT: load i32, ptr %p
+define internal i32 @read_parameter(ptr %p) {
+  %value = load i32, ptr %p
+  ret i32 %value
+}
+
+define ptx_kernel void @lends_parameter(ptr byval(i32) %parameter) {
+  call i32 @read_parameter(ptr %parameter)
+  ret void
+}

@@ -57,3 +57,18 @@ define internal void @dead() {
   call void @narrowed(ptr addrspacecast (ptr addrspace(1) @word to ptr))
   ret void
 }
+
+; A `musttail` call needs its caller's type.
+; CHECK-LABEL: define internal void @jumps(ptr %p)
+; CHECK: store i32 3, ptr addrspace(3)
+declare void @elsewhere(ptr)
+define internal void @jumps(ptr %p) {
+  store i32 3, ptr %p
+  musttail call void @elsewhere(ptr null)
+  ret void
+}
+
+define amdgpu_kernel void @calls_jumps() {
+  call void @jumps(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
+  ret void
+}

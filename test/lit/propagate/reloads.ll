@@ -114,3 +114,53 @@ join:
   store i32 7, ptr %p
   ret void
 }
+
+define ptx_kernel void @wider_store(<2 x ptr> %globals) {
+  %cells = alloca [2 x ptr]
+  %second = getelementptr inbounds ptr, ptr %cells, i64 1
+  store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr %second
+  store <2 x ptr> %globals, ptr %cells, align 8 ; escape
+  %p = load ptr, ptr %second
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @stored_as_another_type(ptr %cell, i1 %c) {
+  store ptr addrspace(3) @tile, ptr %cell ; escape
+; twin: store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr %cell
+  %loaded = load ptr, ptr %cell
+  %p = select i1 %c, ptr %loaded, ptr addrspacecast (ptr addrspace(3) @tile to ptr)
+  store i32 7, ptr %p
+  ret void
+}
+
+define ptx_kernel void @volatile_store_elsewhere(ptr %cell) {
+  store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr %cell
+  store volatile i32 1, ptr addrspace(3) @tile ; escape
+  %p = load ptr, ptr %cell
+  store i32 7, ptr %p
+  ret void
+}
+
+@named = internal addrspace(3) global ptr undef
+define ptx_kernel void @offset_of_a_variable(ptr %global) {
+  %offset = xor i64 ptrtoint (ptr addrspace(3) @named to i64), 0
+  %cell = inttoptr i64 %offset to ptr addrspace(3)
+  store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr addrspace(3) %cell
+  store ptr %global, ptr addrspace(3) @named ; escape
+  %p = load ptr, ptr addrspace(3) %cell
+  store i32 7, ptr %p
+  ret void
+}
+
+; A parameter that is written is on the stack.
+define ptx_kernel void @offset_of_a_parameter(ptr byval(ptr) align 8 %cell, ptr %global) {
+  %local = addrspacecast ptr %cell to ptr addrspace(5)
+  %offset = ptrtoint ptr addrspace(5) %local to i64
+  %alias = inttoptr i64 %offset to ptr addrspace(5)
+  store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr %cell
+  store ptr %global, ptr addrspace(5) %alias ; escape
+  %p = load ptr, ptr %cell
+  store i32 7, ptr %p
+  ret void
+}

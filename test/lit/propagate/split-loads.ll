@@ -65,3 +65,66 @@ join:
   store i32 1, ptr %p
   ret i32 %value
 }
+
+declare void @may_not_return() memory(none)
+
+; CHECK-LABEL: @call_comes_first(
+; CHECK: %value = load i32, ptr %p
+define ptx_kernel i32 @call_comes_first(ptr %global, i1 %c) {
+  br i1 %c, label %left, label %right
+left:
+  br label %join
+right:
+  br label %join
+join:
+  %p = phi ptr [ addrspacecast (ptr addrspace(3) @tile to ptr), %left ], [ %global, %right ]
+  call void @may_not_return()
+  %value = load i32, ptr %p
+  ret i32 %value
+}
+
+; CHECK-LABEL: @load_is_conditional(
+; CHECK: %value = load i32, ptr %p
+define ptx_kernel i32 @load_is_conditional(ptr %global, i1 %c) {
+  br i1 %c, label %left, label %right
+left:
+  br label %join
+right:
+  br label %join
+join:
+  %p = phi ptr [ addrspacecast (ptr addrspace(3) @tile to ptr), %left ], [ %global, %right ]
+  br i1 %c, label %read, label %skip
+skip:
+  ret i32 0
+read:
+  %value = load i32, ptr %p
+  ret i32 %value
+}
+
+; CHECK-LABEL: @edge_writes(
+; CHECK: %value = load i32, ptr %p
+define ptx_kernel i32 @edge_writes(ptr %global, i1 %c) {
+  br i1 %c, label %left, label %right
+left:
+  callbr void asm sideeffect "membar.gl;", "~{memory}"() to label %join []
+right:
+  br label %join
+join:
+  %p = phi ptr [ addrspacecast (ptr addrspace(3) @tile to ptr), %left ], [ %global, %right ]
+  %value = load i32, ptr %p
+  ret i32 %value
+}
+
+; CHECK-LABEL: @load_is_atomic(
+; CHECK: %value = load atomic i32, ptr %p unordered, align 4
+define ptx_kernel i32 @load_is_atomic(ptr %global, i1 %c) {
+  br i1 %c, label %left, label %right
+left:
+  br label %join
+right:
+  br label %join
+join:
+  %p = phi ptr [ addrspacecast (ptr addrspace(3) @tile to ptr), %left ], [ %global, %right ]
+  %value = load atomic i32, ptr %p unordered, align 4
+  ret i32 %value
+}
