@@ -33,10 +33,11 @@ ROOTS = ("shared", "copy")
 
 
 def stack_object(target: Target, name: str, size: int) -> str:
+    if not target.stack:
+        return f"%{name} = alloca [{size} x i8], align 8"
     return (
         f"%{name}.slot = alloca [{size} x i8], align 8, addrspace({target.stack})\n"
-        f"%{name} = {'addrspacecast' if target.stack else 'bitcast'}"
-        f" ptr addrspace({target.stack}) %{name}.slot to ptr"
+        f"%{name} = addrspacecast ptr addrspace({target.stack}) %{name}.slot to ptr"
     )
 
 
