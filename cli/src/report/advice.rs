@@ -36,6 +36,10 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
         "Budget" | "OverBudget" => {
             "Raise the options max-clones, max-growth or max-targets, as in --options max-growth=100, or split the file."
         }
+        "KeptCopy" => {
+            "Read the original through a const reference. Keep the fields that change in variables of their own, and do \
+             not store or compare the copy's address."
+        }
         "TableStays" => "Only index the table and read it, or fill a local array with the addresses in the kernel.",
         "Escapes" => {
             "Keep the object's address out of memory and of calls to code in other files, or pass a copy of the field."

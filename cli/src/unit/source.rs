@@ -56,7 +56,12 @@ pub fn of_file(file: &Path, setting: &Setting) -> Result<Vec<Unit>> {
     let clang = setting.toolchain.clang()?;
     setting.toolchain.plugin_for(&clang)?;
     let has = |starts: &[&str]| setting.flags.iter().any(|flag| starts.iter().any(|start| starts_with(flag, start)));
-    let language = language(file, setting.flags);
+    let mut language = language(file, setting.flags);
+    // Code for both vendors is kept in .cu files, which hipcc also takes for HIP.
+    let offload_arch = setting.flags.iter().find_map(|flag| flag.to_str()?.strip_prefix("--offload-arch="));
+    if language == "cuda" && !has(&["-x"]) && setting.arch.or(offload_arch).and_then(Gpu::of_arch) == Some(Gpu::Amdgpu) {
+        language = "hip".to_owned();
+    }
     let vendor = match language.as_str() {
         "cuda" => Some(Gpu::Nvptx),
         "hip" => Some(Gpu::Amdgpu),

@@ -52,6 +52,34 @@ fn each_language_and_processor_is_a_unit() {
 }
 
 #[test]
+fn a_cu_file_is_hip_for_an_amd_gpu() {
+    let scratch = Scratch::new();
+    for arguments in [["gather.cu", "--arch", "gfx1100"], ["gather.cu", "--", "--offload-arch=gfx1100"]] {
+        let unit = &scratch.report(&arguments)["units"][0];
+        assert_eq!(unit["arch"], "gfx1100");
+        assert_no_generic_access_is_left(unit);
+    }
+}
+
+#[test]
+fn a_copy_that_stays_has_its_size_and_advice() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "copy.cu",
+        "struct Table { int cells[64]; };
+         __constant__ Table original;
+         __global__ void edit(int *at) {
+           Table copy = original;
+           copy.cells[at[0]] = 1;
+           at[2] = copy.cells[at[1]];
+         }",
+    );
+    let entry = &scratch.report(&["copy.cu"])["units"][0]["remaining"][0];
+    assert_eq!((&entry["cause"], &entry["location"]["line"]), (&json!("KeptCopy"), &json!(5)), "{entry:#}");
+    assert!(entry["message"].to_string().contains("256 bytes") && entry["advice"].is_string(), "{entry:#}");
+}
+
+#[test]
 fn ir_is_read_as_text_and_as_bitcode() {
     let scratch = Scratch::new();
     for (language, arch, form, file) in [(CUDA, "sm_80", "-S", "unit.ll"), (HIP, "gfx942", "-c", "unit.bc")] {

@@ -86,6 +86,7 @@ pub fn is_inert(name: &str) -> bool {
         "llvm.experimental.noalias.scope.decl",
         "llvm.invariant.",
         "llvm.donothing",
+        "llvm.fake.use",
         "llvm.sideeffect",
         "llvm.nvvm.membar.",
         "llvm.nvvm.barrier.cluster.arrive",
