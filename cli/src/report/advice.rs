@@ -40,6 +40,9 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
             "Read the original through a const reference. Keep the fields that change in variables of their own, and do \
              not store or compare the copy's address."
         }
+        "TooManyAccesses" | "TooManyOverlaps" | "TooManyPaths" => {
+            "Split the object or the function. The option max-offsets raises how many offsets are told apart."
+        }
         "TableStays" => "Only index the table and read it, or fill a local array with the addresses in the kernel.",
         "Escapes" => {
             "Keep the object's address out of memory and of calls to code in other files, or pass a copy of the field."

@@ -59,7 +59,8 @@ pub fn of_file(file: &Path, setting: &Setting) -> Result<Vec<Unit>> {
     let mut language = language(file, setting.flags);
     // Code for both vendors is kept in .cu files, which hipcc also takes for HIP.
     let offload_arch = setting.flags.iter().find_map(|flag| flag.to_str()?.strip_prefix("--offload-arch="));
-    if language == "cuda" && !has(&["-x"]) && setting.arch.or(offload_arch).and_then(Gpu::of_arch) == Some(Gpu::Amdgpu) {
+    if language == "cuda" && !has(&["-x"]) && setting.arch.or(offload_arch).and_then(Gpu::of_arch) == Some(Gpu::Amdgpu)
+    {
         language = "hip".to_owned();
     }
     let vendor = match language.as_str() {
