@@ -7,6 +7,7 @@ mod forward;
 mod hidden_args;
 mod infer;
 mod load_casts;
+mod memmoves;
 mod pipeline;
 mod print_accesses;
 mod privatise;
@@ -43,6 +44,7 @@ pub const PASSES: &[Pass] = &[
     Pass { c_name: c"spacefold-forward", kind: Kind::Module(forward::run) },
     Pass { c_name: c"spacefold-forward-constants", kind: Kind::Module(forward::run_for_constants) },
     Pass { c_name: c"spacefold-hidden-args", kind: Kind::Module(hidden_args::run) },
+    Pass { c_name: c"spacefold-memmoves", kind: Kind::Module(memmoves::run) },
     Pass { c_name: c"print<spacefold-accesses>", kind: Kind::Module(print_accesses::run) },
     Pass { c_name: c"spacefold-at-start", kind: Kind::Stage(&pipeline::AT_START) },
     Pass { c_name: c"spacefold-at-simplify", kind: Kind::Stage(&pipeline::AT_SIMPLIFY) },
@@ -119,7 +121,9 @@ pub fn extend(
     let ambient = ambient()?;
     // Other modules are still to be linked in, so the world is not closed yet.
     let options = Options { closed_world: ambient.closed_world && !before_link, ..ambient.clone() };
+    // The linker may still choose another module's body for a callee, so the last stage is the link's.
+    let is_early = before_link && point == Point::Last;
     let joins = |pass: &Pass| matches!(pass.kind, Kind::Stage(plan) if plan.points.contains(&point));
-    let index = PASSES.iter().position(joins).filter(|_| options.auto);
+    let index = PASSES.iter().position(joins).filter(|_| options.auto && !is_early);
     index.map(|index| Instance::new(registry, index, options, &ambient)).transpose()
 }

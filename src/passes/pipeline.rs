@@ -60,8 +60,11 @@ pub const AT_OPTIMIZE: Plan = Plan {
     ],
 };
 
-/// After the last pass that can change which hidden arguments are read.
-pub const AT_END: Plan = Plan { points: &[Point::Last, Point::LinkLast], steps: &[Ours("spacefold-hidden-args")] };
+/// After the last pass that can change which hidden arguments are read, or make a `memmove`.
+pub const AT_END: Plan = Plan {
+    points: &[Point::Last, Point::LinkLast],
+    steps: &[Ours("spacefold-hidden-args"), Ours("spacefold-memmoves")],
+};
 
 /// A plan whose pipelines LLVM has parsed.
 pub struct Steps {

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod implicit_inputs;
+pub mod memmove;
 pub mod narrow;
 pub mod specialise;
 pub mod web;

@@ -1,6 +1,7 @@
 //! Moves the users of generic pointers to the spaces that those are known to be in.
 
 use super::access::set_address;
+use super::memmove;
 use super::web::Web;
 use crate::Map;
 use crate::analysis::address::addresses;
@@ -8,7 +9,7 @@ use crate::analysis::derivation::Derivation;
 use crate::analysis::exactness::{Exactness, may_be_null};
 use crate::analysis::local_spaces::LocalSpaces;
 use crate::host::{Change, Context};
-use crate::ir::{Builder, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
+use crate::ir::{Builder, Call, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
 use crate::target::{Operation, Target, Unsupported};
 
 /// What is known from outside the function: generic pointers that are in one space, or null, wherever they are used.
@@ -62,11 +63,17 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> 
     web.reserve(moves.len());
     spaces.into_assumed_uses().into_keys().for_each(|at| web.cut(at));
     moves.retain(|planned| is_exact_enough(planned, &mut web, &target));
+    let is_transfer = |call: &Call| call.intrinsic() == Some("llvm.memmove");
+    let transfers: Vec<Call> = code.iter().filter_map(|inst| inst.as_call()).filter(is_transfer).collect();
     let mut changed = false;
     for planned in moves {
         changed |= apply(context, planned, &mut web, &target);
     }
     if web.finish() || changed {
+        transfers
+            .into_iter()
+            .filter(|&call| memmove::is_at_risk(call, &target))
+            .for_each(|call| memmove::mend(call, &target));
         context.changed(function, Change::Instructions);
     }
     left

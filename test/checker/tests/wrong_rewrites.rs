@@ -280,3 +280,14 @@ fn written_memory_called_invariant() {
 fn lifetime_ended_early() {
     assert_caught(Nvptx, "write to a dead object", replacing("lifetime.start", "lifetime.end"));
 }
+
+#[test]
+fn memmove_between_spaces() {
+    let narrowed = "%narrow$1 = addrspacecast ptr %v$1 to ptr addrspace(5)\n\
+                    call void @llvm.memmove.p5.p0.i32(ptr addrspace(5) %narrow$1,";
+    assert_caught(
+        Nvptx,
+        "long memmove",
+        replacing(r"call void @llvm.memmove.p0.p0.i32\(ptr align 4 %v(\d+),", narrowed),
+    );
+}

@@ -298,6 +298,10 @@ impl<'m> Decoder<'m> {
         if builtins::is_inert(&name) {
             return Ok(Op::Nothing);
         }
+        if let (true, [to, from, length, ..]) = (name.starts_with("llvm.memmove."), arguments) {
+            let spaces = [to, from].map(|pointer| pointer.ty().space().unwrap_or(0));
+            legal::memmove(self.memory.target, spaces, length.integer())?;
+        }
         let signature = Signature {
             aligns: promised.map(|promises| promises.align.max(1)).collect(),
             result: self.shapes.of(it.ty())?,

@@ -46,6 +46,14 @@ pub fn access(target: Target, access: &Access, in_kernel: bool) -> Run<()> {
     Ok(())
 }
 
+/// NVPTX erases a `memmove` between two spaces, unless it is short enough to need no loop.
+pub fn memmove(target: Target, spaces: [u32; 2], length: Option<u128>) -> Run<()> {
+    if target == Target::Nvptx && spaces[0] != spaces[1] && length.is_none_or(|bytes| bytes >= 128) {
+        return fault(format!("no such operation: a long memmove from space {} to space {}", spaces[1], spaces[0]));
+    }
+    Ok(())
+}
+
 /// Whether NVPTX leaves a kernel's `byval` parameter in parameter memory. If not, each thread
 /// gets a copy on its stack.
 pub fn stays_in_place(kernel: Value, index: usize) -> bool {
