@@ -253,12 +253,12 @@ fn pass_addresses(
     let mut places = Places { target, sources: Sources::new(target), writers: Map::default() };
     for &call in calls.iter().filter(|call| call.effects().arguments.reads) {
         for index in call.callee().into_iter().flat_map(copied_parameters).map(Argument::index) {
-            let Some((space, kernel_parameter)) = places.of(call, index, analysis) else { continue };
+            let Some((space, kernel_parameters)) = places.of(call, index, analysis) else { continue };
             let parameter = call.callee().expect("a seen callee").argument(index);
             let (attributes, accesses) = (call.attributes(Slot::Parameter(index)), analysis.of(parameter.value()));
             // A callee that keeps its space keeps its metadata, which is only removed from its own loads.
             let is_shallow =
-                parameter.space() != Some(space) || kernel_parameter.is_some() || accesses.calls.is_empty();
+                parameter.space() != Some(space) || !kernel_parameters.is_empty() || accesses.calls.is_empty();
             let needs = is_shallow.then(|| callees.check(call.slot(index), space, analysis).ok()).flatten();
             let is_aligned =
                 |needed| needed <= attributes.number("align").unwrap_or(1) && parameter.attributes().has("align");
@@ -271,7 +271,7 @@ fn pass_addresses(
             call.set_operand(index, Builder::before(call.inst()).cast_to_space(call.operand(index), space));
             retarget(&calls, variants, &target);
             call.clear_tail();
-            kernel_parameter.into_iter().for_each(|parameter| in_place.add(parameter, accesses.observed));
+            kernel_parameters.into_iter().for_each(|parameter| in_place.add(parameter, accesses.observed));
             context.changed(caller, Change::Instructions);
             context.applied("PassedAddress", call, || format!("byval argument {index} is read where it lies"));
         }
@@ -287,8 +287,8 @@ struct Places {
 }
 
 impl Places {
-    /// The space of an argument that cannot change during the call, and the kernel parameter that it is in, if any.
-    fn of(&mut self, call: Call, index: usize, analysis: &mut AccessAnalysis) -> Option<(Space, Option<Argument>)> {
+    /// The space of an argument that cannot change during the call, and the kernel parameters that it may be in.
+    fn of(&mut self, call: Call, index: usize, analysis: &mut AccessAnalysis) -> Option<(Space, Vec<Argument>)> {
         let (target, argument) = (&self.target, call.operand(index));
         let own_space = argument.space()?;
         let reach = |space: Space| (Some(own_space) == target.flat || space == own_space).then_some(space);
@@ -300,12 +300,12 @@ impl Places {
                 is_followed.then(|| accesses.writes().map(|write| write.site).collect())
             });
             let stack = target.gpu.and_then(|gpu| gpu.space(Memory::Local)).or(object.space())?;
-            return (!writers.as_ref()?.contains(&call.inst())).then_some((reach(stack)?, None));
+            return (!writers.as_ref()?.contains(&call.inst())).then_some((reach(stack)?, Vec::new()));
         }
         let source = self.sources.at(argument, analysis)?;
         match source.kind {
-            Kind::Constant => Some((reach(source.space)?, None)),
-            Kind::Parameter => parameters::can_take_address(call.function()).then_some((own_space, source.parameter)),
+            Kind::Constant => Some((reach(source.space)?, Vec::new())),
+            Kind::Parameter => parameters::can_take_address(call.function()).then_some((own_space, source.parameters)),
             Kind::Lent | Kind::Aggregate => None,
         }
     }

@@ -4,6 +4,7 @@ use petgraph::unionfind::UnionFind;
 
 use super::callees::{Callees, is_unseen_reader, retarget};
 use super::image::{Copy, Image};
+use super::order::Order;
 use super::parameters::{self, InPlace};
 use super::readers::{Readers, can_view, claimed_alignment};
 use super::reason::{Kept, Reason, kept, require};
@@ -54,6 +55,7 @@ impl Group {
         copies: Vec<Copy>,
         target: &Target,
         reachable: &Set<Block>,
+        order: &Order,
         callees: &mut Callees,
         analysis: &mut AccessAnalysis,
     ) -> Result<Self, Kept> {
@@ -71,15 +73,15 @@ impl Group {
         }
         let mut group = Self { copies, readers, alignment: 1, hoisted: Map::default() };
         for copy in &group.copies {
-            group.check_copy(copy, target)?;
-            let hoisted = hoisted_pointers(copy, &group.readers, target)?;
+            group.check_copy(copy, target, order)?;
+            let hoisted = hoisted_pointers(copy, &group.readers, order)?;
             group.hoisted.insert(copy.object, hoisted);
         }
         group.alignment = group.check_alignment(target, callees, analysis)?;
         Ok(group)
     }
 
-    fn check_copy(&self, copy: &Copy, target: &Target) -> Result<(), Kept> {
+    fn check_copy(&self, copy: &Copy, target: &Target, order: &Order) -> Result<(), Kept> {
         let readers = &self.readers;
         let handed_on = readers.call_operands().chain(readers.casts.iter().copied()).next().map(|at| at.user);
         let blamed = handed_on.unwrap_or(copy.object.value());
@@ -93,7 +95,7 @@ impl Group {
         let is_only_read = handed_on.is_none() && readers.comparisons.is_empty() && copy.space == readers.space;
         require(copy.is_whole || is_only_read, blamed, Reason::SourceTooSmall)?;
         if let Some(last) = copy.shown_by {
-            let follows = |user: Value| user.as_inst().is_some_and(|user| target.analyses.dominates(last, user));
+            let follows = |user: Value| user.as_inst().is_some_and(|user| order.dominates(last, user));
             let ours: Set<Value> = copy.accesses.pointers.iter().map(|(pointer, _)| *pointer).collect();
             if let Some(early) = readers.address_uses().find(|at| ours.contains(&at.get()) && !follows(at.user)) {
                 return kept(early.user, Reason::SourceNotAvailable);
@@ -102,22 +104,24 @@ impl Group {
         let Some(source) = copy.source() else { return Ok(()) };
         let function = target.analyses.function();
         if is_nvptx_parameter(copy, target) {
-            let needs_address = readers.needs_address() || copy.fields.compares_addresses();
-            return require(
-                !needs_address || parameters::can_take_address(function),
-                blamed,
-                Reason::NoParameterAddress,
-            );
+            let can = !self.needs_address(copy) || parameters::can_take_address(function);
+            return require(can, blamed, Reason::NoParameterAddress);
         }
         if source.kind == Kind::Lent && !target.gpu.is_some_and(|gpu| gpu.is_kernel(function)) {
             // After inlining, the types that a callee reads would be held against those that the caller wrote.
             require(readers.calls.is_empty(), blamed, Reason::FixedCallee)?;
-            let is_on_stack = source.base.as_argument().is_some_and(|parameter| parameter.attributes().has("byval"));
-            let is_generic = target.gpu.is_some() && Some(readers.space) == target.flat && !is_on_stack;
+            let is_generic = target.gpu.is_some() && Some(readers.space) == target.flat && !source.is_on_stack(target);
             let loads_to_copy = copy.size / copy.alignment.clamp(4, 16);
             require(!is_generic || readers.reads.len() as u64 <= loads_to_copy, copy.object, Reason::SourceIsGeneric)?;
         }
         Ok(())
+    }
+
+    /// Whether the source's address will be used in more ways than by offsets and reads.
+    fn needs_address(&self, copy: &Copy) -> bool {
+        self.readers.needs_address()
+            || copy.fields.compares_addresses()
+            || copy.source().is_some_and(|source| source.is_choice)
     }
 
     /// Checks the callees, and that no read loses the alignment that its scalars need. Returns the sources' alignment.
@@ -196,8 +200,8 @@ impl Group {
                 stand_ins.extend(pointers.map(|(old, offset)| (old, builder.offset_by(start, offset, false))));
             }
             starts.push(start);
-            let needs_address = || readers.needs_address() || copy.fields.compares_addresses();
-            if let Some(parameter) = parameter_of(copy, target).filter(|_| needs_address()) {
+            let parameters = copy.source().map(|source| &source.parameters).filter(|all| !all.is_empty());
+            for &parameter in parameters.filter(|_| self.needs_address(copy)).into_iter().flatten() {
                 aftermath.in_place.add(parameter, copy.accesses.observed || copy.fields.compares_addresses());
             }
             aftermath.has_new_casts |= matches!(target.memory(copy.space), Some(Memory::Shared | Memory::Local))
@@ -235,10 +239,6 @@ fn is_nvptx_parameter(copy: &Copy, target: &Target) -> bool {
         && copy.source().is_some_and(|source| matches!(source.kind, Kind::Parameter | Kind::Aggregate))
 }
 
-fn parameter_of(copy: &Copy, target: &Target) -> Option<Argument> {
-    copy.source().filter(|_| is_nvptx_parameter(copy, target))?.parameter
-}
-
 /// The object's alignment, if its source is a variable that has less and can be given that much.
 fn raised_alignment(copy: &Copy) -> Option<u64> {
     let Image::Of { source, start } = &copy.image else { return None };
@@ -265,9 +265,9 @@ fn start_of(copy: &Copy, space: Space, context: &Context, target: &Target, table
 
 /// If the source's address is computed in the function, checks that it is known wherever the copy's is used. Pointers
 /// that come earlier must be at a constant offset, and are returned with it.
-fn hoisted_pointers(copy: &Copy, readers: &Readers, target: &Target) -> Result<Vec<(Value, i64)>, Kept> {
+fn hoisted_pointers(copy: &Copy, readers: &Readers, order: &Order) -> Result<Vec<(Value, i64)>, Kept> {
     let Some(base) = copy.source().and_then(|source| source.base.as_inst()) else { return Ok(Vec::new()) };
-    let follows = |value: Value| value.as_inst().is_some_and(|inst| target.analyses.dominates(base, inst));
+    let follows = |value: Value| value.as_inst().is_some_and(|inst| order.dominates(base, inst));
     require(base.block().first_insertion_point().is_some(), base, Reason::SourceNotAvailable)?;
     let mut hoisted = Vec::new();
     for (position, (pointer, offsets)) in copy.accesses.pointers.iter().enumerate() {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::fields::Fields;
 use super::fill::{Bytes, Fill, Origin};
+use super::order::Order;
 use super::reason::{Kept, Reason, kept, require};
 use super::source::{Source, Sources, aligned_at};
 use super::table;
@@ -69,6 +70,7 @@ pub struct Prover<'a, 'b> {
     pub context: &'a Context<'a>,
     pub target: &'a Target,
     pub reachable: &'a Set<Block>,
+    pub order: &'a Order,
     pub sources: &'a mut Sources,
     pub analysis: &'a mut AccessAnalysis<'b>,
 }
@@ -207,7 +209,7 @@ impl Prover<'_, '_> {
         if last.is_ok() {
             writes.sort_by(|a, b| match (a.fill.inst, b.fill.inst) {
                 (a, b) if a == b => Ordering::Equal,
-                (a, b) if self.target.analyses.dominates(a, b) => Ordering::Less,
+                (a, b) if self.order.dominates(a, b) => Ordering::Less,
                 _ => Ordering::Greater,
             });
         }
@@ -229,7 +231,7 @@ impl Prover<'_, '_> {
     ///
     /// If `a` dominates `b` and `b` dominates `c`, every path from `a` to `c` passes `b`. So the order holds in loops.
     fn last_write(&self, facts: &Facts, writes: &[Write]) -> Result<Inst, Inst> {
-        let dominates = |first, second| self.target.analyses.dominates(first, second);
+        let dominates = |first, second| self.order.dominates(first, second);
         let (mut first, mut last) = (writes[0].fill.inst, writes[0].fill.inst);
         for inst in writes[1..].iter().map(|write| write.fill.inst) {
             if dominates(last, inst) {

@@ -28,6 +28,7 @@ mod fields;
 mod fill;
 mod group;
 mod image;
+mod order;
 mod parameters;
 mod readers;
 mod reason;
@@ -45,6 +46,7 @@ use callees::Callees;
 use fill::Survey;
 use group::{Aftermath, Group};
 use image::{Copy, Image, Prover};
+use order::Order;
 use parameters::ImplicitCopy;
 use reason::{Kept, Reason};
 use source::Sources;
@@ -153,6 +155,7 @@ struct Body {
     function: Function,
     target: Target,
     reachable: Set<Block>,
+    order: Order,
     sources: Sources,
     survey: Survey,
     /// The objects to try next.
@@ -174,18 +177,19 @@ impl Body {
         let round: OrderedSet<Inst> = survey.suspects.iter().map(|suspect| suspect.object).collect();
         let (_, reachable) = (!round.is_empty()).then(|| function.reachable())?;
         let (failures, has_retried, aggregates) = Default::default();
-        Some(Self { function, target, reachable, sources, survey, round, failures, has_retried, aggregates })
+        let order = Order::new(target.analyses);
+        Some(Self { function, target, reachable, order, sources, survey, round, failures, has_retried, aggregates })
     }
 
     fn plan(&mut self, context: &Context, callees: &mut Callees, analysis: &mut AccessAnalysis) -> Vec<Group> {
-        let Self { target, reachable, sources, failures, .. } = self;
-        let mut prover = Prover { context, target, reachable, sources, analysis };
+        let Self { target, reachable, order, sources, failures, .. } = self;
+        let mut prover = Prover { context, target, reachable, order, sources, analysis };
         let prove = |object: Inst| prover.prove(object).map_err(|kept| failures.insert(object, kept)).ok();
         let copies = std::mem::take(&mut self.round).into_iter().filter_map(prove).collect();
         let mut groups = Vec::new();
         for copies in group::connected(copies) {
             let objects: Vec<Inst> = copies.iter().map(|copy| copy.object).collect();
-            match Group::plan(copies, target, reachable, callees, analysis) {
+            match Group::plan(copies, target, reachable, order, callees, analysis) {
                 Ok(group) => groups.push(group),
                 Err(kept) => failures.extend(objects.into_iter().map(|object| (object, kept))),
             }
@@ -200,6 +204,9 @@ impl Body {
         if self.round.is_empty() && !std::mem::replace(&mut self.has_retried, true) {
             let merged = self.failures.iter().filter(|(_, kept)| kept.reason == Reason::MixedWithStack);
             self.round = merged.map(|(&object, _)| object).filter(|object| !object.is_erased()).collect();
+        }
+        if !self.round.is_empty() {
+            self.order.remember(self.reachable.iter().copied());
         }
         !self.round.is_empty()
     }
@@ -227,7 +234,7 @@ fn report_removal(context: &Context, copy: &Copy, target: &Target) {
     context.applied(name, copy.writes[0].fill.inst, || {
         let place = match (&copy.image, target.memory(copy.space)) {
             (Image::Table(_), _) => "a constant table".to_owned(),
-            (Image::Of { source, .. }, _) if source.parameter.is_some() => "reads of the parameter".to_owned(),
+            (Image::Of { source, .. }, _) if source.is_parameter() => "reads of the parameter".to_owned(),
             (_, Some(memory)) => format!("reads of {memory} memory"),
             (_, None) => "reads of its source".to_owned(),
         };

@@ -1,12 +1,13 @@
 //! Memory that does not change while a function runs, and what is known of it.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
 use super::parameters;
 use crate::analysis::accesses::AccessAnalysis;
-use crate::ir::{Argument, Linkage, Opcode, Slot, Space, Value};
+use crate::ir::{Argument, Inst, Linkage, Opcode, Slot, Space, Value};
 use crate::target::{Memory, Target};
 use crate::{Map, OrderedSet};
 
@@ -70,8 +71,10 @@ pub enum Kind {
 pub struct Source {
     pub base: Value,
     pub kind: Kind,
-    /// The parameter that it lies in, if it is one.
-    pub parameter: Option<Argument>,
+    /// The `byval` parameters of an NVPTX kernel that it may lie in.
+    pub parameters: Vec<Argument>,
+    /// Whether it may lie in more than one object.
+    pub is_choice: bool,
     /// The best space in which to read it.
     pub space: Space,
     /// The bytes after `base` that can always be read.
@@ -84,6 +87,16 @@ pub struct Source {
 impl Source {
     pub fn holds(&self, bytes: Range<i64>) -> bool {
         bytes.start >= 0 && u64::try_from(bytes.end).is_ok_and(|end| end <= self.extent)
+    }
+
+    pub fn is_parameter(&self) -> bool {
+        self.kind == Kind::Parameter || self.base.as_argument().is_some()
+    }
+
+    /// Whether it is in a helper's `byval` parameter, which is the thread's own.
+    pub fn is_on_stack(&self, target: &Target) -> bool {
+        let parameter = Linear::indexed(self.base, target).base.as_argument();
+        self.kind == Kind::Lent && parameter.is_some_and(|parameter| parameter.attributes().has("byval"))
     }
 
     /// Whether the module may put poison there: a caller, or the initialiser.
@@ -125,17 +138,36 @@ fn is_free_of_poison(constant: Value) -> bool {
 pub struct Sources {
     target: Target,
     known: Map<Value, Option<Source>>,
+    lets_others_write: OnceCell<bool>,
 }
 
 impl Sources {
     pub fn new(target: Target) -> Self {
-        Self { target, known: Map::default() }
+        Self { target, known: Map::default(), lets_others_write: OnceCell::new() }
     }
 
     /// What `base` points to, if that never changes.
     pub fn at(&mut self, base: Value, analysis: &mut AccessAnalysis) -> Option<Source> {
-        self.known.entry(base).or_insert_with(|| describe(base, &self.target, analysis)).clone()
+        let target = &self.target;
+        let stays = |source: &Source| {
+            source.kind != Kind::Lent
+                || source.is_on_stack(target)
+                || !*self.lets_others_write.get_or_init(|| lets_others_write(target))
+        };
+        self.known.entry(base).or_insert_with(|| describe(base, target, analysis).filter(stays)).clone()
     }
+}
+
+/// Whether this is a GPU helper that may synchronise. A thread that it lets go on may leave its own call, and then
+/// overwrite what this one was lent. A kernel's promise lasts for the whole launch.
+fn lets_others_write(target: &Target) -> bool {
+    let function = target.analyses.function();
+    let synchronises = |inst: Inst| match inst.as_call() {
+        Some(call) if call.intrinsic().is_some() => call.has(Slot::Function, "convergent"),
+        Some(call) => !call.has(Slot::Function, "nosync"),
+        None => inst.is_atomic() || inst.is_volatile(),
+    };
+    target.gpu.is_some_and(|gpu| !gpu.is_kernel(function)) && function.instructions().any(synchronises)
 }
 
 fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Option<Source> {
@@ -145,7 +177,8 @@ fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Opti
         return Some(Source {
             base,
             kind: Kind::Aggregate,
-            parameter: base.as_argument(),
+            parameters: Vec::new(),
+            is_choice: false,
             space,
             extent,
             is_whole_object: true,
@@ -162,9 +195,11 @@ fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Opti
         return None;
     }
     let roots = roots(base, target)?;
-    let kind = kind_of(*roots.first()?, target, analysis)?;
-    let agrees = |&root: &Value| kind != Kind::Parameter && kind_of(root, target, analysis) == Some(kind);
-    if !roots[1..].iter().all(agrees) {
+    let kinds: Vec<Kind> = roots.iter().map(|&root| kind_of(root, target, analysis)).collect::<Option<_>>()?;
+    // Constant memory keeps the promises of every other kind.
+    let mut weaker = kinds.iter().copied().filter(|&kind| kind != Kind::Constant);
+    let kind = weaker.next().unwrap_or(Kind::Constant);
+    if roots.is_empty() || weaker.any(|other| other != kind) {
         return None;
     }
     let narrow = roots[0].space().filter(|&space| {
@@ -173,8 +208,10 @@ fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Opti
             && roots.iter().all(|root| root.space() == Some(space))
     });
     let (extent, is_whole_object, alignment) = measure(base, target);
-    let parameter = roots[0].as_argument();
-    Some(Source { base, kind, parameter, space: narrow.unwrap_or(own_space), extent, is_whole_object, alignment })
+    let (space, is_choice) = (narrow.unwrap_or(own_space), roots.len() > 1);
+    let parameters = roots.iter().zip(kinds).filter(|&(_, kind)| kind == Kind::Parameter);
+    let parameters = parameters.filter_map(|(root, _)| root.as_argument()).collect();
+    Some(Source { base, kind, parameters, is_choice, space, extent, is_whole_object, alignment })
 }
 
 /// The pointers that `pointer` is computed from.

@@ -93,6 +93,20 @@ define i32 @callee_is_weak() {
   ret i32 %v
 }
 
+define internal i32 @opted_out(ptr addrspace(5) %p) "spacefold-off" {
+  %v = load i32, ptr addrspace(5) %p
+  ret i32 %v
+}
+
+; CHECK-LABEL: define i32 @callee_has_opted_out(
+; CHECK-NEXT:  alloca
+define i32 @callee_has_opted_out() {
+  %copy = alloca [16 x i32], align 4, addrspace(5)
+  call void @llvm.memcpy.p5.p4.i64(ptr addrspace(5) %copy, ptr addrspace(4) @a, i64 64, i1 false)
+  %v = call i32 @opted_out(ptr addrspace(5) %copy)
+  ret i32 %v
+}
+
 define internal <4 x i32> @wide(ptr addrspace(5) %p) {
   %v = load <4 x i32>, ptr addrspace(5) %p, align 16
   ret <4 x i32> %v

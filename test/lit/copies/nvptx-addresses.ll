@@ -37,6 +37,20 @@ define ptx_kernel void @written_in_one_place(ptr byval(%Row) align 4 %given, ptr
   ret void
 }
 
+; CHECK-LABEL: @either_parameter(
+; CHECK-SAME:  "nvvm.grid_constant" %first, {{.*}} "nvvm.grid_constant" %second,
+; CHECK-NOT:   alloca
+; CHECK:       getelementptr inbounds i32, ptr %either, i32 %i
+define ptx_kernel void @either_parameter(ptr byval(%Row) align 4 %first, ptr byval(%Row) align 4 %second, ptr %out, i1 %c, i32 %i) {
+  %copy = alloca %Row, align 4
+  %either = select i1 %c, ptr %first, ptr %second
+  call void @llvm.memcpy.p0.p0.i64(ptr align 4 %copy, ptr align 4 %either, i64 128, i1 false)
+  %p = getelementptr inbounds i32, ptr %copy, i32 %i
+  %v = load i32, ptr %p
+  store i32 %v, ptr %out
+  ret void
+}
+
 define internal i1 @is_before(ptr %row, i32 %i, i32 %j) {
   %p = getelementptr i32, ptr %row, i32 %i
   %q = getelementptr i32, ptr %row, i32 %j
