@@ -152,6 +152,13 @@ impl Offsets {
         changed
     }
 
+    /// Whether `limit` makes the join of two sets take in an offset that neither has.
+    pub fn join_is_coarse(&self, other: &Self, limit: usize) -> bool {
+        let (Self::Set(ours), Self::Set(theirs)) = (self, other) else { return false };
+        let count = ours.len() + theirs.iter().filter(|offset| !ours.contains(offset)).count();
+        count > limit && Self::from_values(ours.iter().chain(theirs).copied(), limit).values(count).is_none()
+    }
+
     /// Like [`Self::join`], for a fixed point: an end of a range that moves jumps to [`FAR`], and past that the result
     /// is unknown. So a value changes only a bounded number of times.
     pub fn widen(&mut self, other: &Self, limit: usize) -> bool {

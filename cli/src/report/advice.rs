@@ -34,7 +34,7 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
             "Keep the data in memory that has this operation, or use a plain access if no other thread needs it."
         }
         "Budget" | "OverBudget" => {
-            "Raise the options max-clones, max-growth or max-targets, as in --options max-growth=100, or split the file."
+            "Raise max-clones, max-growth, max-targets or max-offsets, as in --options max-growth=100, or split the file."
         }
         "KeptCopy" => {
             "Read the original through a const reference. Keep the fields that change in variables of their own, and do \

@@ -6,14 +6,16 @@ use super::flows::{Callee, Flows};
 use super::solver::Solver;
 use super::targets::Marks;
 use super::{Cause, Root};
-use crate::OrderedMap;
 use crate::ir::{Call, Function, Value};
+use crate::{OrderedMap, OrderedSet};
 
 pub struct Solution {
     /// Each comes after one of its callers.
     pub instances: Vec<Solved>,
     /// The functions in which a budget cost precision.
     pub over_budget: Vec<Function>,
+    /// Those in which a set of offsets became a wider range.
+    pub coarse: Vec<Function>,
 }
 
 /// One function in one calling context.
@@ -100,6 +102,7 @@ impl Solution {
             }
         }
         roots.iter().filter_map(|root| live.get_index_of(&root.0)).for_each(|root| instances[root].is_root = true);
-        Self { instances, over_budget: solver.over_budget.iter().map(|&index| *definition(index).0).collect() }
+        let functions = |indices: &OrderedSet<u32>| indices.iter().map(|&index| *definition(index).0).collect();
+        Self { instances, over_budget: functions(&solver.over_budget), coarse: functions(&solver.coarse) }
     }
 }

@@ -41,6 +41,8 @@ pub struct Solver<'a> {
     pub constant_leak: Option<Cause>,
     /// The definitions in which a budget cost precision.
     pub over_budget: OrderedSet<u32>,
+    /// Those in which `max-offsets` did, if anyone reads remarks. It seldom decides a space, so it is told apart.
+    pub coarse: OrderedSet<u32>,
     queue: VecDeque<Task>,
     /// Calls wait until their arguments have settled, so that few instances are made for half-known ones.
     calls: VecDeque<Task>,
@@ -53,7 +55,7 @@ pub struct OutOfFuel;
 impl<'a> Solver<'a> {
     pub fn new(context: &'a Context, program: &'a Program, flows: &'a [Rc<Flows>], host: Marks) -> Self {
         let budget = Budget { max_offsets: context.options.max_offsets, max_objects: context.options.max_targets };
-        let (instances, by_function, objects, constant_leak, over_budget, queue, calls) = Default::default();
+        let (instances, by_function, objects, constant_leak, over_budget, coarse, queue, calls) = Default::default();
         Self {
             context,
             program,
@@ -65,6 +67,7 @@ impl<'a> Solver<'a> {
             objects,
             constant_leak,
             over_budget,
+            coarse,
             queue,
             calls,
             fuel: 0,
@@ -144,6 +147,9 @@ impl<'a> Solver<'a> {
             }
             Shape::Specific(space) => value.marks = (value.marks - Marks::SPACES) | space,
             Shape::Pointer | Shape::Word => {}
+        }
+        if self.context.wants_remarks() && self.get(instance, node).join_is_coarse(&value, self.budget.max_offsets) {
+            self.coarse.insert(self.instances[instance as usize].function);
         }
         let mut dropped = Vec::new();
         if self.instances[instance as usize].nodes[node.0 as usize].join_within(&value, self.budget, &mut dropped) {

@@ -119,6 +119,19 @@ impl Targets {
         changed
     }
 
+    /// Whether `max_offsets` makes a [join](Self::join) take in an offset that neither side has.
+    pub fn join_is_coarse(&self, other: &Self, max_offsets: usize) -> bool {
+        self.in_common(other).any(|(ours, theirs)| ours.join_is_coarse(theirs, max_offsets))
+    }
+
+    /// Each side's offsets in the objects that both list.
+    fn in_common<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a Offsets, &'a Offsets)> {
+        self.objects.iter().filter_map(|(id, offsets)| {
+            let at = other.objects.binary_search_by_key(id, |entry| entry.0).ok()?;
+            Some((offsets, &other.objects[at].1))
+        })
+    }
+
     /// Like [`Self::join`], but keeps at most `max_objects`. Those that it drops go to `dropped`, to be lost.
     pub fn join_within(&mut self, other: &Self, budget: Budget, dropped: &mut Vec<ObjectId>) -> bool {
         let before = self.marks;
@@ -138,10 +151,7 @@ impl Targets {
         {
             return true;
         }
-        self.objects.iter().any(|(id, offsets)| {
-            let found = other.objects.binary_search_by_key(id, |entry| entry.0);
-            found.is_ok_and(|at| offsets.may_overlap(size, &other.objects[at].1, other_size))
-        })
+        self.in_common(other).any(|(ours, theirs)| ours.may_overlap(size, theirs, other_size))
     }
 
     /// The same objects, at any offset.

@@ -31,6 +31,9 @@ impl Body<'_> {
 /// Bodies of functions that are not `unfinished` are narrowed only to pass narrow parameters on.
 pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Versions], unfinished: &Set<Function>) {
     let over_budget: Set<Function> = solution.over_budget.iter().copied().collect();
+    for &function in &solution.coarse {
+        context.missed("OverBudget", function, || "max-offsets limits what is known of this function".into());
+    }
     let mut bodies = Vec::new();
     let mut body_of = vec![0; solution.instances.len()];
     for versions in plan {

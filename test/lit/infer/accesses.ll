@@ -25,7 +25,7 @@ define void @memory_intrinsics(ptr addrspace(3) %s, ptr addrspace(1) %g, ptr %un
   %p = addrspacecast ptr addrspace(3) %s to ptr
   %q = addrspacecast ptr addrspace(1) %g to ptr
   call void @llvm.memcpy.p0.p0.i64(ptr nonnull align 4 %p, ptr align 8 %q, i64 %n, i1 false)
-  call void @llvm.memmove.p0.p0.i64(ptr %p, ptr %unknown, i64 %n, i1 false)
+  call void @llvm.memmove.p0.p0.i64(ptr %p, ptr %unknown, i64 16, i1 false)
   call void @llvm.memset.p0.i64(ptr %q, i8 0, i64 %n, i1 false)
   %v = call <2 x i32> @llvm.masked.load.v2i32.p0(ptr %p, i32 4, <2 x i1> %mask, <2 x i32> poison)
   call void @llvm.masked.store.v2i32.p0(<2 x i32> %v, ptr %q, i32 4, <2 x i1> %mask)
