@@ -1,9 +1,10 @@
 //! What a running pass has: the module, the options, LLVM's analyses and a way to report.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 
 use super::{Analyses, ffi, pipeline};
+use crate::Map;
 use crate::ir::{Function, Module, Value};
 use crate::options::Options;
 
@@ -28,6 +29,8 @@ pub struct Context<'a> {
     pub(super) change: Cell<Change>,
     /// The function last worked on, to name in an internal error.
     pub(super) current: Cell<Option<Function>>,
+    /// Which definitions passes must keep out of. Finding that out walks a function's uses.
+    opted_out: RefCell<Map<Function, bool>>,
     remarks: bool,
     bisecting: bool,
 }
@@ -41,8 +44,9 @@ impl<'a> Context<'a> {
     ) -> Self {
         // SAFETY: a C string.
         let remarks = unsafe { ffi::sf_remarks_enabled(module, pass.as_ptr()) };
-        let (change, current) = (Cell::new(Change::Nothing), Cell::new(None));
-        Self { module, options, pass, manager, change, current, remarks, bisecting: ffi::sf_gate_enabled(module) }
+        let (change, current, opted_out) = (Cell::new(Change::Nothing), Cell::new(None), RefCell::default());
+        let bisecting = ffi::sf_gate_enabled(module);
+        Self { module, options, pass, manager, change, current, opted_out, remarks, bisecting }
     }
 
     /// LLVM's analyses of a defined function, which also becomes the one that an internal error names.
@@ -52,12 +56,13 @@ impl<'a> Context<'a> {
         Analyses { manager: self.manager, function }
     }
 
-    /// Whether a pass may edit the function: it has a body, and is not `optnone`, `naked` or opted out. This walks the
-    /// function's uses, so ask once for each function.
+    /// Whether a pass may edit the function: it has a body, and is not `optnone`, `naked` or opted out.
     pub fn may_change(&self, function: Function) -> bool {
-        !function.is_declaration()
-            && !["optnone", "naked", OPT_OUT].iter().any(|name| function.has(name))
-            && !is_annotated(function.value(), OPT_OUT)
+        let has_opted_out = || {
+            ["optnone", "naked", OPT_OUT].iter().any(|name| function.has(name))
+                || is_annotated(function.value(), OPT_OUT)
+        };
+        !function.is_declaration() && !*self.opted_out.borrow_mut().entry(function).or_insert_with(has_opted_out)
     }
 
     /// Records an edit, and drops the analyses that it outdates. Every edit must be followed by this.

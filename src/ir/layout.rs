@@ -146,3 +146,8 @@ impl Layout {
         self.gep_terms(gep).filter(|terms| terms.scaled.is_empty()).map(|terms| terms.constant)
     }
 }
+
+/// The alignment of an address that lies `offset` bytes from one with that alignment.
+pub fn aligned_at(alignment: u64, offset: i64) -> u64 {
+    1 << (alignment | offset as u64).trailing_zeros()
+}

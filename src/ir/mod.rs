@@ -36,7 +36,7 @@ pub use inkwell::module::Linkage;
 pub use inkwell::values::InstructionOpcode as Opcode;
 pub use inkwell::{AtomicRMWBinOp, IntPredicate};
 pub use instruction::{Inst, Location};
-pub use layout::{GepTerms, Layout};
+pub use layout::{GepTerms, Layout, aligned_at};
 pub use module::Module;
 pub use types::{Space, Type, TypeKind};
 pub use value::{Use, Value};

@@ -19,8 +19,8 @@
 use crate::analysis::address::addresses;
 use crate::analysis::derivation::Derivation;
 use crate::host::{Change, Context};
-use crate::ir::{Block, Builder, Call, Function, Inst, IntPredicate, Opcode, Use, Value, Variable};
-use crate::rewrite::access::set_address;
+use crate::ir::{Block, Builder, Call, Function, Inst, IntPredicate, Opcode, Use, Value, Variable, aligned_at};
+use crate::rewrite::access::{forget_the_object, set_address};
 use crate::rewrite::implicit_inputs::{self, FOR_CASTS, FOR_SHARED_VARIABLES};
 use crate::rewrite::web::Web;
 use crate::target::{Gpu, Memory, Target};
@@ -28,10 +28,6 @@ use crate::{OrderedMap, OrderedSet, Set};
 
 /// Each thread gets a copy, so a larger table would be a poor trade for a compile error.
 const MAX_BYTES: u64 = 16 << 10;
-
-/// Metadata that can be true of a read from a constant, and false of one from a stack object.
-const ABOUT_THE_TABLE: &[&str] =
-    &["invariant.load", "invariant.group", "amdgpu.noclobber", "noalias.addrspace", "tbaa", "tbaa.struct"];
 
 /// Why a table stays.
 #[derive(Clone, Copy, Debug)]
@@ -217,7 +213,7 @@ fn rebuild(context: &Context, function: Function, table: Variable, reader: &Read
             let start = |index| offset + layout.member_offset(member.ty(), index as u64).expect("a sized member");
             members.extend(member.operands().enumerate().rev().map(|(index, part)| (part, start(index))));
         } else {
-            builder.store(member, at(offset as i64, true), 1 << (alignment | offset).trailing_zeros());
+            builder.store(member, at(offset as i64, true), aligned_at(alignment, offset as i64));
         }
     }
 
@@ -240,7 +236,7 @@ fn rebuild(context: &Context, function: Function, table: Variable, reader: &Read
 }
 
 fn forget_the_table(reader: Inst) {
-    ABOUT_THE_TABLE.iter().for_each(|kind| reader.remove_metadata(kind));
+    forget_the_object(reader);
     // `samesign` speaks of the old addresses.
     if reader.is(Opcode::ICmp) {
         reader.drop_poison_flags();

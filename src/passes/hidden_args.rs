@@ -90,6 +90,7 @@ struct Node {
 
 /// The functions that the kernels reach, and what each needs.
 struct Survey<'a> {
+    context: &'a Context<'a>,
     accesses: AccessAnalysis<'a>,
     version: Version,
     nodes: OrderedMap<Function, Node>,
@@ -98,7 +99,7 @@ struct Survey<'a> {
 impl<'a> Survey<'a> {
     fn needs_of(context: &'a Context<'a>, version: Version, kernels: &[Function]) -> Vec<Needs> {
         let nodes = kernels.iter().map(|&kernel| (kernel, Node::default())).collect();
-        let mut survey = Self { accesses: AccessAnalysis::for_module(context, Effort::Thorough), version, nodes };
+        let mut survey = Self { context, accesses: AccessAnalysis::new(context, Effort::Thorough), version, nodes };
         let mut next = 0;
         while next < survey.nodes.len() {
             survey.scan(next);
@@ -158,7 +159,7 @@ impl<'a> Survey<'a> {
                 self.need(node, queue_uses.traps.then_some(Hidden::Queue), Need::Implicit(inst));
             }
             (Some(name), _) if !may_call_back(call, name) => {}
-            (None, Some(callee)) if callee.is_final() && !self.accesses.avoids(callee) => {
+            (None, Some(callee)) if callee.is_final() && self.context.may_change(callee) => {
                 self.nodes.entry(callee).or_default().callers.push(node);
                 // The linker may pick an equivalent body that still has the casts which this one has lost.
                 if queue_uses.apertures && matches!(callee.linkage(), Linkage::LinkOnceODR | Linkage::WeakODR) {

@@ -15,11 +15,11 @@
 //! other module calls any device function. Any other function that the linker cannot replace stays as it is, and a call
 //! to its copy runs the same code.
 
+use crate::OrderedSet;
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function, Linkage};
 use crate::rewrite::specialise::{can_copy, growth_allowance, private_copy};
 use crate::target::Gpu;
-use crate::{OrderedSet, Set};
 
 /// The inliner takes a smaller function whatever its linkage.
 const SMALL: usize = 300;
@@ -65,10 +65,8 @@ fn copy_exported(context: &Context, gpu: Gpu) {
     }
     let size = |function: Function| function.instructions().count();
     let mut allowance = growth_allowance(context, context.module.definitions().map(size).sum());
-    let mut editable: Set<Function> =
-        context.module.definitions().filter(|&function| context.may_change(function)).collect();
     for original in helpers {
-        if calls_to_move(original, &editable).is_empty() {
+        if calls_to_move(context, original).is_empty() {
             continue;
         }
         let Some(rest) = allowance.checked_sub(size(original)) else {
@@ -80,9 +78,8 @@ fn copy_exported(context: &Context, gpu: Gpu) {
         }
         allowance = rest;
         let copy = private_copy(context, original);
-        editable.insert(copy);
         let mut callers = OrderedSet::default();
-        for call in calls_to_move(original, &editable) {
+        for call in calls_to_move(context, original) {
             call.set_callee(copy);
             callers.insert(call.function());
         }
@@ -92,12 +89,12 @@ fn copy_exported(context: &Context, gpu: Gpu) {
 }
 
 /// The calls of `original` that may go to a copy. Its own recursive calls stay.
-fn calls_to_move(original: Function, editable: &Set<Function>) -> Vec<Call> {
+fn calls_to_move(context: &Context, original: Function) -> Vec<Call> {
     let is_movable = |call: &Call| {
         call.is_plain()
             && call.callee() == Some(original)
             && call.function() != original
-            && editable.contains(&call.function())
+            && context.may_change(call.function())
     };
     original.uses().into_iter().filter_map(|at| at.user.as_call()).filter(is_movable).collect()
 }

@@ -25,6 +25,14 @@ pub fn set_address(inst: Inst, index: usize, pointer: Value, target: &Target) ->
     })
 }
 
+/// Removes what a read's metadata says of the object that it has been moved away from: its space, its type, and that it
+/// is never written.
+pub fn forget_the_object(read: Inst) {
+    for kind in ["noalias.addrspace", "tbaa", "tbaa.struct", "invariant.group", "invariant.load", "amdgpu.noclobber"] {
+        read.remove_metadata(kind);
+    }
+}
+
 /// Removes what the attributes of a retyped pointer say about null: zero is a valid shared or stack address.
 pub fn forget_null(attributes: Attributes) {
     attributes.remove("nonnull");

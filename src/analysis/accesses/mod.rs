@@ -81,24 +81,12 @@ pub struct AccessAnalysis<'a> {
     returns: Map<Function, SmallVec<[Inst; 1]>>,
     /// How many roots have reached each merge.
     merged: Map<Value, usize>,
-    avoided: Set<Function>,
 }
 
 impl<'a> AccessAnalysis<'a> {
     pub fn new(context: &'a Context<'a>, effort: Effort) -> Self {
-        let (done, open, returns, merged, avoided) = Default::default();
-        Self { context, effort, done, open, returns, merged, avoided }
-    }
-
-    /// An analysis that takes each function that has opted out for unknown code. Finding those walks the module.
-    pub fn for_module(context: &'a Context<'a>, effort: Effort) -> Self {
-        let avoided = context.module.definitions().filter(|&function| !context.may_change(function)).collect();
-        Self { avoided, ..Self::new(context, effort) }
-    }
-
-    /// Whether the function has a body that is not looked into.
-    pub fn avoids(&self, function: Function) -> bool {
-        self.avoided.contains(&function)
+        let (done, open, returns, merged) = Default::default();
+        Self { context, effort, done, open, returns, merged }
     }
 
     /// The accesses through `root`: an [`Object`]'s address, a parameter or any other pointer.

@@ -242,7 +242,7 @@ impl Walk {
         match call.callee().filter(is_visible).map(|callee| callee.argument(index)) {
             Some(parameter) if is_copied(parameter) => give_up(call, Reason::UnknownUse),
             // Its attributes may have been inferred from intrinsics that mislead, so they say nothing either.
-            Some(parameter) if analysis.avoids(parameter.function()) => give_up(call, Reason::UnknownCode),
+            Some(parameter) if !analysis.context.may_change(parameter.function()) => give_up(call, Reason::UnknownCode),
             Some(parameter) => {
                 let summary = result_of(parameter.value(), call.inst(), analysis)?;
                 self.enter(from, call, index, &summary, analysis)

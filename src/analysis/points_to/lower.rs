@@ -16,7 +16,7 @@ use super::targets::Marks;
 use crate::analysis::address::addresses;
 use crate::analysis::derivation::{WINDOW_ALIGNMENT_BITS, mask_moves};
 use crate::analysis::index::index_values;
-use crate::ir::{Argument, Function, Inst, Opcode, Type, TypeKind, Value};
+use crate::ir::{Argument, Function, Inst, Opcode, Type, TypeKind, Value, aligned_at};
 use crate::target::{Gpu, Memory, Target};
 use crate::{Map, Set};
 
@@ -218,7 +218,7 @@ impl Lowering<'_> {
         let span = |(member, offset): (Type, i64)| Span {
             offset,
             size: self.target.layout.store_size(if lanes { member.scalar() } else { member }).unwrap_or(ANY_SIZE),
-            alignment: 1 << (alignment | offset as u64).trailing_zeros(),
+            alignment: aligned_at(alignment, offset),
             words: self.is_words(member),
         };
         self.members(ty).into_iter().map(span).collect()

@@ -13,11 +13,13 @@ use std::ops::Range;
 use super::callees::{Callees, Calls, retarget};
 use super::parameters::{self, InPlace};
 use super::readers::may_be_written;
-use super::source::{Kind, Linear, Sources, aligned_at};
+use super::source::{Kind, Linear, Sources};
 use crate::analysis::accesses::{AccessAnalysis, Size};
 use crate::analysis::index::Effort;
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Builder, Call, Function, Inst, Layout, Opcode, Slot, Space, Type, TypeKind, Value};
+use crate::ir::{
+    Argument, Builder, Call, Function, Inst, Layout, Opcode, Slot, Space, Type, TypeKind, Value, aligned_at,
+};
 use crate::rewrite::specialise::{Replacement, can_copy, can_renumber, private_copy, replace_parameters};
 use crate::target::{Gpu, Memory, Target};
 use crate::{Map, OrderedMap, OrderedSet, Set};
@@ -25,20 +27,11 @@ use crate::{Map, OrderedMap, OrderedSet, Set};
 /// The most scalars that are passed for one argument.
 const MOST_SCALARS: usize = 16;
 
-/// Remembers [`Context::may_change`], which walks a function's uses.
-#[derive(Default)]
-struct Permissions(Map<Function, bool>);
-
-impl Permissions {
-    /// The plain calls of a function from functions that may change.
-    fn calls_of(&mut self, context: &Context, function: Function) -> Vec<Call> {
-        let calls = function
-            .uses()
-            .into_iter()
-            .filter_map(|at| at.user.as_call().filter(|call| at.index == call.argument_count()));
-        let mut is_open = |caller| *self.0.entry(caller).or_insert_with(|| context.may_change(caller));
-        calls.filter(|&call| plain_callee(call) == Some(function) && is_open(call.function())).collect()
-    }
+/// The plain calls of a function from functions that may change.
+fn calls_of(context: &Context, function: Function) -> Vec<Call> {
+    let calls =
+        function.uses().into_iter().filter_map(|at| at.user.as_call().filter(|call| at.index == call.argument_count()));
+    calls.filter(|&call| plain_callee(call) == Some(function) && context.may_change(call.function())).collect()
 }
 
 fn plain_callee(call: Call) -> Option<Function> {
@@ -56,7 +49,6 @@ pub fn run(context: &Context, callees: &mut Callees) {
             && copied_parameters(*function).next().is_some()
             && !gpu.is_some_and(|gpu| gpu.is_kernel(*function))
     };
-    let mut permissions = Permissions::default();
     let mut work: OrderedSet<Function> = context.module.definitions().filter(is_helper).collect();
     let mut left = OrderedSet::default();
     while !work.is_empty() {
@@ -64,7 +56,7 @@ pub fn run(context: &Context, callees: &mut Callees) {
             if function.is_erased() || !context.may_change(function) {
                 continue;
             }
-            let calls = permissions.calls_of(context, function);
+            let calls = calls_of(context, function);
             let callers: Vec<_> = calls.iter().map(|call| call.function()).collect();
             match pass_scalars(context, function, calls, callees) {
                 // A caller that only handed its own argument on now loads from it.
@@ -76,7 +68,7 @@ pub fn run(context: &Context, callees: &mut Callees) {
 
     let mut work: OrderedMap<Function, Vec<Call>> = OrderedMap::default();
     for function in left.into_iter().filter(|function| !function.is_erased() && function.is_final()) {
-        let calls = permissions.calls_of(context, function);
+        let calls = calls_of(context, function);
         calls.into_iter().for_each(|call| work.entry(call.function()).or_default().push(call));
     }
     // Only allocas, kernel parameters and constant memory get new readers, so what is found of callees stays true.

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use super::readers::{Readers, claimed_alignment, forget_the_object, is_narrowing, may_be_written};
+use super::readers::{Readers, claimed_alignment, is_narrowing, may_be_written};
 use super::reason::{Kept, Reason, kept, require};
 use super::source::is_in_constant_memory;
 use crate::analysis::accesses::{self, AccessAnalysis, Accesses};
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Builder, Call, Function, Slot, Space, Use, Value};
+use crate::rewrite::access::forget_the_object;
 use crate::rewrite::specialise::{
     can_be_made_plain, can_change_signature, can_copy, fit_attributes, growth_allowance, make_plain, private_copy,
     retype_parameters,

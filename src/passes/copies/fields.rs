@@ -10,11 +10,10 @@ use std::ops::Range;
 
 use super::image::Write;
 use super::reason::{Kept, Reason, kept, require};
-use super::source::aligned_at;
 use crate::analysis::accesses::{Access, Size};
 use crate::analysis::offsets::Offsets;
 use crate::host::Context;
-use crate::ir::{Builder, Inst, Opcode, TypeKind, Value};
+use crate::ir::{Builder, Inst, Opcode, TypeKind, Value, aligned_at};
 
 /// The fields are at most this share of the object.
 const LEAST_SAVING: u64 = 4;

@@ -156,7 +156,8 @@ pub fn place_in_operand(inst: Inst, target: &Target) -> Option<u32> {
 /// What a quick look at a function's writes shows of one stack object.
 #[derive(Default)]
 struct Signs {
-    is_copied: bool,
+    /// The bytes that come from unchanging memory. A write of unknown length or place may give them all.
+    copied_bytes: u64,
     literal_bytes: u64,
     has_literal_store: bool,
 }
@@ -173,8 +174,8 @@ pub struct Survey {
 #[derive(Clone, Copy)]
 pub struct Suspect {
     pub object: Inst,
-    /// An object that is only cleared is seldom meant as a copy, and gets no remark when it stays.
-    pub is_only_cleared: bool,
+    /// An object that is only cleared, or has a few copied fields, is not meant as a copy. It gets no remark.
+    pub is_meant_as_copy: bool,
 }
 
 impl Survey {
@@ -199,14 +200,20 @@ impl Survey {
             };
             match object_at(from) {
                 Some(original) => survey.copies_of.entry(original).or_default().push(object),
-                None if signs.is_copied => {}
-                None => signs.is_copied = sources.at(Linear::constant(from, target).base, analysis).is_some(),
+                None if sources.at(Linear::constant(from, target).base, analysis).is_some() => {
+                    let is_placed = Linear::constant(fill.address, target).base == object.value();
+                    let size = fill.size.filter(|_| is_placed).unwrap_or(u64::MAX);
+                    signs.copied_bytes = signs.copied_bytes.saturating_add(size.max(1));
+                }
+                None => {}
             }
         }
         for (object, signs) in objects {
-            let is_table = target.layout.alloca_size(object).is_some_and(|size| signs.literal_bytes >= size / 2);
-            if signs.is_copied || (is_table && signs.literal_bytes > 0) {
-                survey.suspects.push(Suspect { object, is_only_cleared: !signs.is_copied && !signs.has_literal_store });
+            let is_half = |bytes| bytes > 0 && target.layout.alloca_size(object).is_some_and(|size| bytes >= size / 2);
+            let is_table = is_half(signs.literal_bytes);
+            if signs.copied_bytes > 0 || is_table {
+                let is_meant_as_copy = is_half(signs.copied_bytes) || (is_table && signs.has_literal_store);
+                survey.suspects.push(Suspect { object, is_meant_as_copy });
             }
         }
         survey

@@ -8,11 +8,11 @@ use super::order::Order;
 use super::parameters::{self, InPlace};
 use super::readers::{Readers, can_view, claimed_alignment};
 use super::reason::{Kept, Reason, kept, require};
-use super::source::{Kind, aligned_at};
+use super::source::Kind;
 use super::table::Tables;
 use crate::analysis::accesses::{AccessAnalysis, Accesses};
 use crate::host::Context;
-use crate::ir::{Argument, Block, Builder, Function, Inst, Opcode, Space, Value};
+use crate::ir::{Argument, Block, Builder, Function, Inst, Opcode, Space, Value, aligned_at};
 use crate::target::{Gpu, Memory, Target};
 use crate::{Map, OrderedMap, Set};
 

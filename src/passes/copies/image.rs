@@ -8,12 +8,12 @@ use super::fields::Fields;
 use super::fill::{Bytes, Fill, Origin};
 use super::order::Order;
 use super::reason::{Kept, Reason, kept, require};
-use super::source::{Source, Sources, aligned_at};
+use super::source::{Source, Sources};
 use super::table;
 use crate::analysis::accesses::{Access, AccessAnalysis, Accesses};
 use crate::analysis::offsets::Offsets;
 use crate::host::Context;
-use crate::ir::{Block, Inst, Space, Value};
+use crate::ir::{Block, Inst, Space, Value, aligned_at};
 use crate::target::Target;
 use crate::{OrderedMap, Set};
 

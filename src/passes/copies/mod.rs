@@ -212,9 +212,9 @@ impl Body {
     }
 
     fn report_failures(&self, context: &Context) {
-        let cleared = self.survey.suspects.iter().filter(|suspect| suspect.is_only_cleared);
-        let cleared: Set<Inst> = cleared.map(|suspect| suspect.object).collect();
-        let failures = self.failures.iter().filter(|(object, _)| !object.is_erased() && !cleared.contains(object));
+        let others = self.survey.suspects.iter().filter(|suspect| !suspect.is_meant_as_copy);
+        let others: Set<Inst> = others.map(|suspect| suspect.object).collect();
+        let failures = self.failures.iter().filter(|(object, _)| !object.is_erased() && !others.contains(object));
         failures.for_each(|(&object, &kept)| report_kept(context, object, kept));
     }
 }

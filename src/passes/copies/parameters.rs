@@ -1,11 +1,10 @@
 //! Kernel parameters as sources. Nothing here changes what the host passes, nor where.
 
 use super::fill::place_in_operand;
-use super::source::aligned_at;
 use crate::OrderedMap;
 use crate::analysis::accesses::{Access, AccessAnalysis};
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Builder, Function, Inst, Opcode, Slot, Space, Value};
+use crate::ir::{Argument, Builder, Function, Inst, Opcode, Slot, Space, Value, aligned_at};
 use crate::rewrite::specialise::{Replacement, can_change_signature, replace_parameters};
 use crate::target::{Gpu, Memory, Target};
 

@@ -9,16 +9,13 @@ use crate::analysis::derivation::Derivation;
 use crate::analysis::index::{gep_offsets, index_values};
 use crate::analysis::offsets::Offsets;
 use crate::ir::{Attributes, Block, Call, Inst, IntPredicate, Opcode, Slot, Space, Use, Value};
-use crate::rewrite::access::set_address;
+use crate::rewrite::access::{forget_the_object, set_address};
 use crate::rewrite::web::Web;
 use crate::target::{Memory, Target};
 use crate::{OrderedSet, Set};
 
 /// Attributes that let a callee write, or count on owning, the memory behind a parameter that it is not seen to write.
 const MAY_BE_WRITTEN: &[&str] = &["writable", "sret", "dead_on_return", "dead_on_unwind", "inalloca", "preallocated"];
-
-/// Metadata that was true of the stack object. A copy may also have changed the type that its bytes are read as.
-const ABOUT_THE_OBJECT: &[&str] = &["noalias.addrspace", "tbaa", "tbaa.struct", "invariant.group", "invariant.load"];
 
 pub struct Readers {
     pub space: Space,
@@ -195,10 +192,6 @@ impl Readers {
         self.comparisons.iter().for_each(|comparison| comparison.drop_poison_flags());
         web.finish();
     }
-}
-
-pub fn forget_the_object(read: Inst) {
-    ABOUT_THE_OBJECT.iter().for_each(|kind| read.remove_metadata(kind));
 }
 
 pub fn may_be_written(parameter: Attributes) -> bool {

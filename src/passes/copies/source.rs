@@ -274,8 +274,3 @@ fn measure(base: Value, target: &Target) -> (u64, bool, u64) {
     let extent = passed.max(attributes.number("dereferenceable")).unwrap_or(0);
     (extent, in_kernel && passed.is_some(), attributes.number("align").unwrap_or(1))
 }
-
-/// The alignment of an address that lies `offset` bytes from one with that alignment.
-pub fn aligned_at(alignment: u64, offset: i64) -> u64 {
-    1 << (alignment | offset as u64).trailing_zeros()
-}

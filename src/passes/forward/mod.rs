@@ -104,7 +104,7 @@ fn known_objects(context: &Context, scope: Scope, functions: &OrderedSet<Functio
         objects.extend(allocas.filter_map(|alloca| Object::at(alloca.value())));
     }
     let effort = if scope == Scope::Everything { Effort::Thorough } else { Effort::Quick };
-    let mut analysis = AccessAnalysis::for_module(context, effort);
+    let mut analysis = AccessAnalysis::new(context, effort);
     let known = |object: Object| {
         let accesses = analysis.of(object.address);
         if report && context.wants_remarks() {
