@@ -28,7 +28,7 @@ unsigned sf_opcode(Value *V) {
   switch (Operator::getOpcode(V)) {
 #define HANDLE_INST(Number, Name, Class)                                                           \
   case Number:                                                                                     \
-    return Number == Instruction::UserOp1 ? 0 : LLVM##Name;
+    return (Number) == Instruction::UserOp1 ? 0 : LLVM##Name;
 #include "llvm/IR/Instruction.def"
   default:
     return 0;
