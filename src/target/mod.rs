@@ -53,11 +53,12 @@ impl Target {
 
     /// Whether the back end can lower an `addrspacecast` between these spaces, whatever the pointer.
     pub fn can_cast(&self, from: Space, to: Space) -> bool {
-        // NVPTX does not implement `isValidAddrSpaceCast`. It has `cvta` between the generic space and each of these;
-        // a cast to the parameter space is right only for some pointers.
-        let has_cvta = |space| self.memory(space).is_some_and(|memory| memory != Memory::Parameter);
-        let is_cvta = (from == Gpu::GENERIC && has_cvta(to)) || (to == Gpu::GENERIC && has_cvta(from));
-        from == to || self.analyses.is_valid_cast(from, to) || (self.gpu == Some(Gpu::Nvptx) && is_cvta)
+        // NVPTX does not implement `isValidAddrSpaceCast`, and LLVM 19's AMDGPU leaves out casts that it does lower.
+        // A cast to the parameter space is right only for some pointers.
+        let has_window = |space| self.memory(space).is_some_and(|memory| memory != Memory::Parameter);
+        let is_window_cast = (from == Gpu::GENERIC && has_window(to)) || (to == Gpu::GENERIC && has_window(from));
+        let is_view = self.memory(from).and(self.memory(to)).is_some() && self.analyses.is_noop_cast(from, to);
+        from == to || is_window_cast || is_view || self.analyses.is_valid_cast(from, to)
     }
 
     /// Whether a cast between these spaces leaves the bits of every pointer as they are, null included.
