@@ -28,6 +28,13 @@ fn a_seed_always_gives_the_same_program() {
     assert_ne!(first.ir, other.ir);
 }
 
+/// The program's first kernel with no body: stock back ends crash on some bodies, and no layout depends on one.
+fn empty_kernel(ir: &str) -> String {
+    let is_kept = |line: &&str| ["target", "%", "attributes", "!"].iter().any(|start| line.starts_with(start));
+    let signature = ir.lines().find(|line| line.starts_with("define") && line.contains("@kernel0(")).unwrap();
+    ir.lines().filter(is_kept).chain([signature, "ret void", "}"]).collect::<Vec<_>>().join("\n")
+}
+
 /// The layout that the judge compares is the one that the back ends really use.
 #[test]
 fn parameter_layouts_match_the_back_ends() {
@@ -42,7 +49,7 @@ fn parameter_layouts_match_the_back_ends() {
             let module = context.parse(program.ir.as_bytes()).unwrap();
             let ours: Vec<_> =
                 abi::kernels(target, &module)["kernel0"].iter().map(|slot| (slot.offset, slot.size)).collect();
-            let assembly = compiler.compile(module).unwrap();
+            let assembly = compiler.compile(context.parse(empty_kernel(&program.ir).as_bytes()).unwrap()).unwrap();
             let number = |found: &regex_lite::Captures, group| {
                 found.get(group).map(|text| text.as_str().parse::<u64>().unwrap())
             };

@@ -1,5 +1,6 @@
 ; RUN: %opt %amdgpu -passes=spacefold-propagate -S %s | FileCheck %s
-; RUN: %opt %amdgpu -passes=spacefold-propagate %s | llc %amdgpu -filetype=null
+; LLVM 19's back end crashes on any internal function that nothing calls.
+; RUN: %if llvm20+ %{ %opt %amdgpu -passes=spacefold-propagate %s | llc %amdgpu -filetype=null %}
 ; A private function takes a pointer in its own space when it has no use for the generic one.
 
 @tile = internal addrspace(3) global [8 x i32] poison
