@@ -91,7 +91,9 @@ def run_passes(run: Run, args: Namespace) -> Report:
 
 
 def run_scaling(run: Run, args: Namespace) -> Report:
-    return scaling.scale(run, args.shapes, args.passes, args.target, args.size, args.repeats)
+    return scaling.scale(
+        run, args.shapes, args.passes, args.target, args.size, args.repeats, args.instructions
+    )
 
 
 COMMANDS = {

@@ -1,7 +1,6 @@
 """What the plugin adds to `opt -O3`, and its passes beside the stock passes that do their job."""
 
-import re
-import shutil
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +8,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from bench import compilers, counts, timing
-from bench.cache import OUTPUT, StepError, tool_identity
-from bench.corpus import Unit, UsageError, llvm
+from bench.cache import OUTPUT, StepError
+from bench.corpus import Unit, llvm
 from bench.counts import Run
 from bench.tables import Report, markdown, number, ratio
 
@@ -43,26 +42,16 @@ class Overhead:
     nothing_to_find: bool
 
 
-def instructions(run: Run, arguments: Sequence[str | Path]) -> float:
-    """Millions of instructions. They do not depend on the machine's load, so they are cached."""
-    valgrind = shutil.which("valgrind")
-    if valgrind is None:
-        raise UsageError("--instructions needs valgrind")
-    options = ["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=profile"]
-    opt = llvm("opt")
-    step = run.cache.run(Path(valgrind), [*options, str(opt), *arguments], salt=tool_identity(opt))
-    return int(re.findall(r"summary: (\d+)", (step.directory / "profile").read_text())[0]) / 1e6
-
-
 def overhead(run: Run, units: Sequence[Unit], repeats: int, by_instructions: bool) -> Report:
     measured, failures = [], []
     for unit in tqdm(units, disable=None):
         commands = [compilers.o3_arguments(unit, plugin) for plugin in (None, run.plugin)]
         try:
-            stock, ours = timing.alternate(run.cache, commands, repeats)
+            stock, ours = timing.alternate(run.cache, commands, repeats, enough=math.inf)
             work = (stock.cpu_seconds, ours.cpu_seconds)
             if by_instructions:
-                work = (instructions(run, commands[0]), instructions(run, commands[1]))
+                first, second = (timing.instructions(run.cache, each) for each in commands)
+                work = (first, second)
         except StepError as error:
             failures.append(f"{unit.name}: {error}")
             continue

@@ -54,7 +54,6 @@ def parser() -> argparse.ArgumentParser:
     counts.add_argument("--configs", nargs="+", choices=CONFIGS, default=CONFIGS)
     counts.add_argument("--quick", action="store_true", help="stop at PTX and assembly")
     counts.add_argument("--long", action="store_true", help="show every measure for each unit")
-    cost.add_argument("--instructions", action="store_true", help="count them, with valgrind")
     passes.add_argument("--duels", nargs="+", choices=DUELS, default=list(DUELS))
     scaling.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     scaling.add_argument("--passes", nargs="+", default=[], metavar="PIPELINE")
@@ -63,6 +62,8 @@ def parser() -> argparse.ArgumentParser:
     for each in (counts, check):
         each.add_argument("-j", "--jobs", type=positive, default=os.cpu_count())
         each.add_argument("--results", type=Path, help="where to link outputs (CORPUS/results)")
+    for each in (cost, scaling):
+        each.add_argument("--instructions", action="store_true", help="count them, with valgrind")
     for each in (cost, passes, scaling):
         each.add_argument("--repeats", type=positive, default=5, help="take the best of so many")
     for each in (counts, cost, passes, scaling):

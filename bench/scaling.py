@@ -25,12 +25,18 @@ def build(cache: Cache, shape: Shape, target: Target, size: int) -> Path:
     return cache.run(llvm("opt"), [f"-mcpu={target.cpu}", text, "-o", OUTPUT]).output
 
 
-def own_cost(run: Run, pipeline: str, bitcode: Path, repeats: int) -> tuple[float, float]:
-    """The pass's milliseconds, and the MiB by which it raises the peak of just reading the IR."""
+def own_cost(
+    run: Run, pipeline: str, bitcode: Path, repeats: int, by_instructions: bool
+) -> tuple[float, float]:
+    """The pass's work, and the MiB by which it raises the peak of just reading the IR."""
     load = run.plugin.load if run.plugin else []
     commands = [[*load, *timing.only_passes(each, bitcode)] for each in (pipeline, "no-op-module")]
     busy, idle = timing.alternate(run.cache, commands, repeats)
-    return 1000 * busy.pass_seconds, (busy.peak_kib - idle.peak_kib) / 1024
+    work = 1000 * busy.pass_seconds
+    if by_instructions:
+        with_pass, without = (timing.instructions(run.cache, each) for each in commands)
+        work = with_pass - without
+    return work, (busy.peak_kib - idle.peak_kib) / 1024
 
 
 def growth(small: float, large: float, least: float) -> list[str]:
@@ -45,6 +51,7 @@ def scale(
     target: str,
     size: int | None,
     repeats: int,
+    by_instructions: bool = False,
 ) -> Report:
     work = [(name, pipeline) for name in shapes for pipeline in passes or SHAPES[name].passes]
     rows, failures = [], []
@@ -55,7 +62,9 @@ def scale(
         row = [name, f"`{pipeline}`", f"{base:,}"]
         try:
             (_, fixed), small, large = (
-                own_cost(run, pipeline, build(run.cache, shape, machine, each), repeats)
+                own_cost(
+                    run, pipeline, build(run.cache, shape, machine, each), repeats, by_instructions
+                )
                 for each in (TINY, base, 10 * base)
             )
         except StepError as error:
@@ -64,5 +73,6 @@ def scale(
             continue
         row += growth(small[0], large[0], LEAST_MS)
         rows.append(row + growth(small[1] - fixed, large[1] - fixed, LEAST_MIB))
-    headers = ["Shape", "Pass", "Size", "ms", "At 10x", "Ratio", "MiB", "At 10x", "Ratio"]
+    unit = "M instructions" if by_instructions else "ms"
+    headers = ["Shape", "Pass", "Size", unit, "At 10x", "Ratio", "MiB", "At 10x", "Ratio"]
     return Report(markdown(headers, rows, text_columns=2), failures)

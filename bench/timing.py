@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.cache import Cache, StepError, digest, measure
-from bench.corpus import llvm
+from bench.cache import Cache, StepError, digest, measure, tool_identity
+from bench.corpus import UsageError, llvm
 
 PASS_TOTAL = re.compile(r"Pass execution timing report\s+=+-+=+\s+Total Execution Time: ([\d.]+)")
 
 ENOUGH_SECONDS = 10.0
-"""A command that has used this much CPU time is not repeated: noise matters little there."""
+"""The CPU time after which a command is not repeated, where a rough ratio will do."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,18 @@ def only_passes(pipeline: str, bitcode: Path) -> list[str | Path]:
     return [f"-passes={pipeline}", "-time-passes", "-disable-verify", "-disable-output", bitcode]
 
 
-def alternate(cache: Cache, commands: Sequence[Sequence[str | Path]], repeats: int) -> list[Timing]:
+def alternate(
+    cache: Cache,
+    commands: Sequence[Sequence[str | Path]],
+    repeats: int,
+    enough: float = ENOUGH_SECONDS,
+) -> list[Timing]:
     """Run `opt` with each list of arguments in turn, `repeats` times over."""
     samples: list[list[tuple[float, int, float, str]]] = [[] for _ in commands]
     for _ in range(repeats):
         for arguments, taken in zip(commands, samples, strict=True):
             taken.append(sample(cache, arguments))
-        if any(sum(cpu for cpu, *_ in taken) > ENOUGH_SECONDS for taken in samples):
+        if any(sum(cpu for cpu, *_ in taken) > enough for taken in samples):
             break
     timings = []
     for taken in samples:
@@ -58,3 +63,14 @@ def sample(cache: Cache, arguments: Sequence[str | Path]) -> tuple[float, int, f
     output = digest(step.output) if step.output.exists() else ""
     shutil.rmtree(directory)
     return step.cost.cpu_seconds, step.cost.peak_kib, passes, output
+
+
+def instructions(cache: Cache, arguments: Sequence[str | Path]) -> float:
+    """Millions of instructions. They do not depend on the machine's load, so they are cached."""
+    valgrind = shutil.which("valgrind")
+    if valgrind is None:
+        raise UsageError("--instructions needs valgrind")
+    options = ["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=profile"]
+    opt = llvm("opt")
+    step = cache.run(Path(valgrind), [*options, str(opt), *arguments], salt=tool_identity(opt))
+    return int(re.findall(r"summary: (\d+)", (step.directory / "profile").read_text())[0]) / 1e6
