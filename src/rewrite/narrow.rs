@@ -112,7 +112,14 @@ impl Planner<'_> {
     }
 
     fn space_of(&self, pointer: Value) -> Option<Space> {
-        self.spaces.space_of(pointer).or_else(|| self.facts.get(&pointer).copied())
+        self.with_facts(pointer, self.spaces.space_of(pointer))
+    }
+
+    /// An `llvm.assume` that never runs can belie the facts. Following it would leave casts that LLVM may later merge
+    /// into one that no target has.
+    fn with_facts(&self, pointer: Value, local: Option<Space>) -> Option<Space> {
+        let Some(&fact) = self.facts.get(&pointer) else { return local };
+        local.filter(|&local| self.target.can_cast(fact, local)).or(Some(fact))
     }
 
     fn visit(&mut self, inst: Inst) {
@@ -155,7 +162,9 @@ impl Planner<'_> {
             if pointer.space() != Some(self.flat) || pointer.is_swift_error() {
                 continue;
             }
-            let space = self.spaces.space_at(at).or_else(|| self.facts.get(&pointer).copied());
+            let local = self.spaces.space_at(at);
+            let view = self.facts.get(&pointer).and_then(|&fact| self.target.writable_view(address.operation, fact));
+            let space = view.or(self.with_facts(pointer, local));
             match space.map(|space| (space, self.target.supports(inst, address.operation, space))) {
                 Some((space, Ok(()))) => self.moves.push(Move::Address(at, space)),
                 Some((space, Err(reason))) => {

@@ -73,6 +73,13 @@ impl Target {
         self.gpu == Some(Gpu::Amdgpu)
     }
 
+    /// The other space through which `operation` must write an address in `space`. AMDGPU's constant memory is part of
+    /// global memory, and `amdgpu-attributor` would move a generic write, even one that never runs, to the constant space.
+    pub fn writable_view(&self, operation: Operation, space: Space) -> Option<Space> {
+        let writes_constant = operation.writes && self.memory(space) == Some(Memory::Constant);
+        self.gpu.filter(|&gpu| gpu == Gpu::Amdgpu && writes_constant)?.space(Memory::Global)
+    }
+
     /// Whether `space` has an instruction for what `access` does.
     pub fn supports(&self, access: Inst, operation: Operation, space: Space) -> Result<(), Unsupported> {
         let memory = self.memory(space);
