@@ -168,14 +168,17 @@ impl Call {
         new
     }
 
-    /// Removes the `tail` marker of a plain call, which promises that the callee reads none of the caller's stack.
-    pub fn clear_tail(self) {
+    /// Whether a plain call has the `tail` marker, which promises that the callee reads none of the caller's stack.
+    pub fn is_tail(self) -> bool {
         assert!(self.is_plain());
         // SAFETY: a `call`.
-        unsafe {
-            if LLVMIsTailCall(self.raw()) != 0 {
-                LLVMSetTailCall(self.raw(), 0);
-            }
+        unsafe { LLVMIsTailCall(self.raw()) != 0 }
+    }
+
+    pub fn clear_tail(self) {
+        if self.is_tail() {
+            // SAFETY: a `call`.
+            unsafe { LLVMSetTailCall(self.raw(), 0) }
         }
     }
 

@@ -6,6 +6,7 @@ mod copies;
 mod forward;
 mod hidden_args;
 mod infer;
+mod kernel_calls;
 mod load_casts;
 mod memmoves;
 mod pipeline;
@@ -45,6 +46,7 @@ pub const PASSES: &[Pass] = &[
     Pass { c_name: c"spacefold-forward-constants", kind: Kind::Module(forward::run_for_constants) },
     Pass { c_name: c"spacefold-hidden-args", kind: Kind::Module(hidden_args::run) },
     Pass { c_name: c"spacefold-memmoves", kind: Kind::Module(memmoves::run) },
+    Pass { c_name: c"spacefold-kernel-calls", kind: Kind::Module(kernel_calls::run) },
     Pass { c_name: c"print<spacefold-accesses>", kind: Kind::Module(print_accesses::run) },
     Pass { c_name: c"spacefold-at-start", kind: Kind::Stage(&pipeline::AT_START) },
     Pass { c_name: c"spacefold-at-simplify", kind: Kind::Stage(&pipeline::AT_SIMPLIFY) },

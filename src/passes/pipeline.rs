@@ -60,10 +60,10 @@ pub const AT_OPTIMIZE: Plan = Plan {
     ],
 };
 
-/// After the last pass that can change which hidden arguments are read, or make a `memmove`.
+/// After the last pass that can change which hidden arguments are read, make a `memmove` or mark a call `tail`.
 pub const AT_END: Plan = Plan {
     points: &[Point::Last, Point::LinkLast],
-    steps: &[Ours("spacefold-hidden-args"), Ours("spacefold-memmoves")],
+    steps: &[Ours("spacefold-hidden-args"), Ours("spacefold-memmoves"), Ours("spacefold-kernel-calls")],
 };
 
 /// A plan whose pipelines LLVM has parsed.
