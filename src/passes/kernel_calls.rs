@@ -10,35 +10,49 @@
 //! those whose stack copy has just been removed. A kernel has no return address and never makes a real tail call, so
 //! there the mark only costs stack. This runs after the last pass that sets it.
 //!
+//! If such a function is `nobuiltin`, as `operator new` is, the back end does not tell its callers, and they lose
+//! registers. Any rewrite that costs a call its mark would expose that, so the function is renamed and loses the
+//! attribute.
+//!
 //! # Why it is sound
 //!
-//! `tail` is a promise about the call, which may always be dropped. `musttail` is not touched.
+//! `tail` is a promise about the call, which may always be dropped. `musttail` is not touched. A local function's name
+//! means nothing unless it is a library function's, and `nobuiltin` says only that it does not.
 
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function};
+use crate::rewrite::specialise::name_as_private;
 use crate::target::Gpu;
 
 pub fn run(context: &Context) {
     if Gpu::of(context.module) != Some(Gpu::Amdgpu) {
         return;
     }
-    for helper in context.module.definitions() {
-        let calls = marked_calls(context, helper);
-        if calls.is_empty() || !context.permits("SavesNoRegisters", helper) {
-            continue;
+    let qualifies = |&helper: &Function| helper.is_local() && helper.has("norecurse") && context.may_change(helper);
+    for helper in context.module.definitions().filter(qualifies) {
+        let Some(calls) = helper.direct_calls() else { continue };
+        // No bisection step may refuse this: the code would be wrong without it.
+        if helper.has("nobuiltin") {
+            name_as_private(helper, helper);
+            context.changed_module();
+            context.applied("MendedCalls", helper, || "callers are kept from losing registers to this".into());
         }
-        for call in calls {
-            call.clear_tail();
-            context.changed(call.function(), Change::Instructions);
-        }
-        context.applied("SavesNoRegisters", helper, || "only kernels call this, so it need save no registers".into());
+        unmark(context, helper, calls);
     }
 }
 
-/// The `tail` calls of `helper`, if nothing else makes it save registers.
-fn marked_calls(context: &Context, helper: Function) -> Vec<Call> {
+/// Drops `tail` from all the calls of `helper`, or from none.
+fn unmark(context: &Context, helper: Function, calls: Vec<Call>) {
     let is_in_kernel = |call: &Call| Gpu::Amdgpu.is_kernel(call.function()) && context.may_change(call.function());
-    let qualifies = helper.is_local() && helper.has("norecurse") && context.may_change(helper);
-    let calls = qualifies.then(|| helper.direct_calls()).flatten().filter(|calls| calls.iter().all(is_in_kernel));
-    calls.into_iter().flatten().filter(|call| call.is_tail()).collect()
+    if !calls.iter().all(is_in_kernel)
+        || !calls.iter().any(|call| call.is_tail())
+        || !context.permits("SavesNoRegisters", helper)
+    {
+        return;
+    }
+    for call in calls.into_iter().filter(|call| call.is_tail()) {
+        call.clear_tail();
+        context.changed(call.function(), Change::Instructions);
+    }
+    context.applied("SavesNoRegisters", helper, || "only kernels call this, so it need save no registers".into());
 }

@@ -34,6 +34,8 @@ pub const WHOLE: Plan = Plan {
         Ours("spacefold-propagate"),
         TIDY,
         Ours("spacefold-hidden-args"),
+        Ours("spacefold-memmoves"),
+        Ours("spacefold-kernel-calls"),
     ],
 };
 

@@ -37,6 +37,8 @@ pub fn internalise(context: &Context, gpu: Gpu) {
         // An address may be compared with another module's, or be listed in `llvm.used`.
         let is_unneeded = (context.options.closed_world || function.linkage() == Linkage::LinkOnceODR)
             && !function.shares_comdat()
+            // AMDGPU may lose registers across the call of a local one: see `spacefold-kernel-calls`.
+            && !function.has("nobuiltin")
             && function.direct_calls().is_some();
         if is_unneeded && context.may_change(function) && context.permits("MadePrivate", function) {
             function.make_local();

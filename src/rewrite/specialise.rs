@@ -72,9 +72,16 @@ pub fn make_plain(attributes: Attributes) {
 pub fn private_copy(context: &Context, function: Function) -> Function {
     let copy = function.duplicate();
     copy.make_local();
-    copy.name_after(function.value(), ".private");
+    name_as_private(copy, function);
     context.changed(copy, Change::ControlFlow);
     copy
+}
+
+/// Names a local function after `original`, which may be itself. No library function has the new name, so `nobuiltin`
+/// goes: AMDGPU may lose registers across the call of a local function that has it (see `spacefold-kernel-calls`).
+pub fn name_as_private(function: Function, original: Function) {
+    function.name_after(original.value(), ".private");
+    function.attributes(Slot::Function).remove("nobuiltin");
 }
 
 /// Gives pointer parameters the listed spaces, and returns the function that takes the place and name of `function`.
