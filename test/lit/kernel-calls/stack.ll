@@ -1,6 +1,6 @@
 ; At -O3 the helper stops saving v40, and the kernel then keeps its own value out of that register.
-; RUN: opt %amdgpu -O3 %s | llc -mcpu=gfx942 | FileCheck %s --check-prefix=STOCK
-; RUN: %opt %amdgpu -O3 %s | llc -mcpu=gfx942 -verify-machineinstrs | FileCheck %s
+; RUN: opt -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -O3 %s | llc -mcpu=gfx1100 | FileCheck %s --check-prefix=STOCK
+; RUN: %opt -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -O3 %s | llc -mcpu=gfx1100 -verify-machineinstrs | FileCheck %s
 
 ; STOCK-LABEL: {{^}}kernel:
 ; STOCK: .amdhsa_private_segment_fixed_size {{[1-9]}}
@@ -8,7 +8,7 @@
 ; CHECK-LABEL: {{^}}helper:
 ; CHECK-NOT: scratch_
 ; CHECK: s_setpc_b64
-define internal void @helper() noinline "amdgpu-no-agpr" "amdgpu-agpr-alloc"="0" {
+define internal void @helper() noinline {
   call void asm sideeffect "v_mov_b32 v40, 0", "~{v40}"() nocallback
   ret void
 }
