@@ -16,8 +16,9 @@
 //!
 //! # Why it is sound
 //!
-//! `tail` is a promise about the call, which may always be dropped. `musttail` is not touched. A local function's name
-//! means nothing unless it is a library function's, and `nobuiltin` says only that it does not.
+//! `tail` is a promise about the call, which may always be dropped. A kernel can make no `musttail` call, since that
+//! needs a callee of its own convention. A local function's name means nothing unless it is a library function's, and
+//! `nobuiltin` says only that it does not.
 
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function};
