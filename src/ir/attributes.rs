@@ -1,10 +1,13 @@
 //! Attributes of functions and calls, by their names in textual IR.
 
+use std::cell::RefCell;
+
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMAttributeRef;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex};
 
 use super::{Type, Value, ffi};
+use crate::Map;
 
 /// The part of a function or call that an attribute is on.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -22,9 +25,15 @@ pub struct Attributes {
     on_call: bool,
 }
 
-fn kind_of(name: &str) -> Option<u32> {
+thread_local! {
+    /// LLVM finds a kind by comparing the name with each that it knows.
+    static KINDS: RefCell<Map<&'static str, u32>> = RefCell::default();
+}
+
+fn kind_of(name: &'static str) -> Option<u32> {
     // SAFETY: LLVM reads that many bytes.
-    Some(unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }).filter(|&kind| kind != 0)
+    let look_up = || unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) };
+    Some(KINDS.with_borrow_mut(|kinds| *kinds.entry(name).or_insert_with(look_up))).filter(|&kind| kind != 0)
 }
 
 /// Gives each parameter of a function or call the attributes that parameter `from[index]` had, or none.
@@ -45,7 +54,7 @@ impl Attributes {
         Self { owner, index, on_call: owner.as_function().is_none() }
     }
 
-    fn find(self, name: &str) -> Option<LLVMAttributeRef> {
+    fn find(self, name: &'static str) -> Option<LLVMAttributeRef> {
         let (owner, text, size) = (self.owner.raw(), name.as_ptr().cast(), name.len() as u32);
         // SAFETY: the owner is of the kind that each function takes.
         let found = unsafe {
@@ -59,26 +68,26 @@ impl Attributes {
         (!found.is_null()).then_some(found)
     }
 
-    pub fn has(self, name: &str) -> bool {
+    pub fn has(self, name: &'static str) -> bool {
         self.find(name).is_some()
     }
 
     /// The number in an attribute such as `align` or `dereferenceable`.
-    pub fn number(self, name: &str) -> Option<u64> {
+    pub fn number(self, name: &'static str) -> Option<u64> {
         let found = self.find(name)?;
         // SAFETY: the value is read only from a plain or integer attribute.
         unsafe { (LLVMIsEnumAttribute(found) != 0).then(|| LLVMGetEnumAttributeValue(found)) }
     }
 
     /// The type in an attribute such as `byval` or `byref`.
-    pub fn ty(self, name: &str) -> Option<Type> {
+    pub fn ty(self, name: &'static str) -> Option<Type> {
         let found = self.find(name)?;
         // SAFETY: the type is read only from a type attribute.
         unsafe { (LLVMIsTypeAttribute(found) != 0).then(|| Type::of(LLVMGetTypeAttributeValue(found))) }
     }
 
     /// The value of a string attribute.
-    pub fn text(self, name: &str) -> Option<String> {
+    pub fn text(self, name: &'static str) -> Option<String> {
         let found = self.find(name).filter(|_| kind_of(name).is_none())?;
         let mut size = 0;
         // SAFETY: a string attribute, whose bytes are copied at once.
@@ -87,7 +96,7 @@ impl Attributes {
     }
 
     /// Adds an attribute that has no value.
-    pub fn add(self, name: &str) {
+    pub fn add(self, name: &'static str) {
         let context = self.owner.ty().context();
         // SAFETY: live context; LLVM copies the name.
         self.attach(unsafe {
@@ -98,13 +107,13 @@ impl Attributes {
         });
     }
 
-    pub fn set_number(self, name: &str, number: u64) {
+    pub fn set_number(self, name: &'static str, number: u64) {
         let kind = kind_of(name).expect("an attribute that LLVM knows");
         // SAFETY: live context, and a known kind.
         self.attach(unsafe { LLVMCreateEnumAttribute(self.owner.ty().context(), kind, number) });
     }
 
-    pub fn set_type(self, name: &str, ty: Type) {
+    pub fn set_type(self, name: &'static str, ty: Type) {
         let kind = kind_of(name).expect("an attribute that LLVM knows");
         // SAFETY: live context, and a known kind.
         self.attach(unsafe { LLVMCreateTypeAttribute(ty.context(), kind, ty.raw()) });
@@ -117,7 +126,7 @@ impl Attributes {
     }
 
     /// Removes the attribute, and says whether it was there.
-    pub fn remove(self, name: &str) -> bool {
+    pub fn remove(self, name: &'static str) -> bool {
         if !self.has(name) {
             return false;
         }

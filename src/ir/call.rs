@@ -118,7 +118,7 @@ impl Call {
     }
 
     /// Whether the call or its callee has the attribute.
-    pub fn has(self, slot: Slot, name: &str) -> bool {
+    pub fn has(self, slot: Slot, name: &'static str) -> bool {
         self.attributes(slot).has(name) || self.callee().is_some_and(|callee| callee.attributes(slot).has(name))
     }
 

@@ -52,7 +52,7 @@ impl Function {
     }
 
     /// Whether the function itself has the attribute.
-    pub fn has(self, name: &str) -> bool {
+    pub fn has(self, name: &'static str) -> bool {
         self.attributes(Slot::Function).has(name)
     }
 

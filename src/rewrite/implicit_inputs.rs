@@ -17,7 +17,7 @@ pub const FOR_SHARED_VARIABLES: &[&str] = &["amdgpu-no-lds-kernel-id"];
 
 /// Removes `promises` from `functions`, from all that may call them, and from those calls. It walks the callers once,
 /// so give it all the functions that a pass has changed together.
-pub fn withdraw(context: &Context, functions: impl IntoIterator<Item = Function>, promises: &[&str]) {
+pub fn withdraw(context: &Context, functions: impl IntoIterator<Item = Function>, promises: &[&'static str]) {
     if Gpu::of(context.module) != Some(Gpu::Amdgpu) {
         return;
     }
