@@ -5,6 +5,7 @@
 #![deny(unsafe_code)]
 
 pub mod analysis;
+mod hash;
 #[allow(unsafe_code)]
 pub mod host;
 #[allow(unsafe_code)]
@@ -15,10 +16,10 @@ pub mod rewrite;
 pub mod target;
 
 /// A hash map for look-up only. Iterating over one would make the output depend on addresses.
-pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;
+pub type Map<K, V> = std::collections::HashMap<K, V, hash::Nearby>;
 /// A hash set for look-up only, like [`Map`].
-pub type Set<T> = rustc_hash::FxHashSet<T>;
+pub type Set<T> = std::collections::HashSet<T, hash::Nearby>;
 /// A map that iterates in the order of insertion.
-pub type OrderedMap<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;
+pub type OrderedMap<K, V> = indexmap::IndexMap<K, V, hash::Nearby>;
 /// A set that iterates in the order of insertion.
-pub type OrderedSet<T> = indexmap::IndexSet<T, rustc_hash::FxBuildHasher>;
+pub type OrderedSet<T> = indexmap::IndexSet<T, hash::Nearby>;
