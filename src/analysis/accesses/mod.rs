@@ -63,6 +63,14 @@ impl Accesses {
         self.escape.is_some() || self.list.iter().any(|access| access.overlaps(offsets, size))
     }
 
+    /// Most lists have an entry or two, and there are lists for each parameter of the module.
+    fn shrink_to_fit(&mut self) {
+        self.list.shrink_to_fit();
+        self.pointers.shrink_to_fit();
+        self.calls.shrink_to_fit();
+        self.abridged.iter_mut().for_each(Vec::shrink_to_fit);
+    }
+
     fn for_callers(&self) -> &[Access] {
         self.abridged.as_deref().unwrap_or(&self.list)
     }

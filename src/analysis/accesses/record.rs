@@ -98,6 +98,17 @@ impl Access {
         let Size::Exactly(bytes) = self.size else { return None };
         (self.operation.writes && self.sure && self.always).then_some((self.offsets.single()?, bytes))
     }
+
+    /// Each byte that may be touched. As single bytes, accesses of different sizes can share one set of offsets.
+    fn bytes(&self, limit: usize) -> Offsets {
+        let span = i64::try_from(self.size.most()).map_or(Offsets::Unknown, |size| Offsets::strided(0, size - 1, 1));
+        self.offsets.plus(&span, limit)
+    }
+
+    /// Whether this merged access already stands for all that `other` does.
+    fn includes(&self, other: &Self, limit: usize) -> bool {
+        self.operation == other.operation && !self.offsets.clone().join(&other.bytes(limit), limit)
+    }
 }
 
 impl Content {
@@ -120,19 +131,20 @@ impl Content {
 /// The most reads, and the most writes, that a callee's summary lists one by one. Each call pays for them.
 const MOST_IN_SUMMARY: usize = 64;
 
-/// A summary that covers `list`, if that is too long to be one itself.
+/// A shorter summary that covers `list`, if that is too long to be one itself, or repeats what a merged access says.
 pub(super) fn abridge(list: &[Access], limit: usize) -> Option<Vec<Access>> {
     let writes = list.iter().filter(|access| access.operation.writes).count();
     let too_many =
         |access: &Access| MOST_IN_SUMMARY < if access.operation.writes { writes } else { list.len() - writes };
-    if !list.iter().any(too_many) {
+    let inherited: Vec<_> = list.iter().filter(|access| access.merged && !too_many(access)).collect();
+    let is_repeat = |access: &Access| !access.merged && inherited.iter().any(|all| all.includes(access, limit));
+    let is_kept = |access: &&Access| !too_many(access) && !is_repeat(access);
+    if list.iter().all(|access| is_kept(&access)) {
         return None;
     }
     let mut merged: Vec<Access> = Vec::new();
     for access in list.iter().filter(|access| too_many(access)) {
-        // As single bytes, accesses of different sizes can share one set of offsets.
-        let span = i64::try_from(access.size.most()).map_or(Offsets::Unknown, |size| Offsets::strided(0, size - 1, 1));
-        let bytes = access.offsets.plus(&span, limit);
+        let bytes = access.bytes(limit);
         match merged.iter_mut().find(|other| other.operation == access.operation) {
             Some(other) => _ = other.offsets.join(&bytes, limit),
             None => {
@@ -141,7 +153,7 @@ pub(super) fn abridge(list: &[Access], limit: usize) -> Option<Vec<Access>> {
             }
         }
     }
-    Some(list.iter().filter(|access| !too_many(access)).cloned().chain(merged).collect())
+    Some(list.iter().filter(is_kept).cloned().chain(merged).collect())
 }
 
 impl fmt::Display for Size {

@@ -113,6 +113,7 @@ impl Walk {
         }
         let is_pointer = |(value, _): &(Value, Offsets)| value.space().is_some();
         result.pointers = self.nodes.keys().copied().zip(offsets).filter(is_pointer).collect();
+        result.shrink_to_fit();
         result
     }
 
