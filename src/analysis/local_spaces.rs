@@ -4,7 +4,7 @@
 //! them, so they fit whichever space their neighbours have. A value changes state at most twice.
 
 use super::derivation::{Derivation, mask_moves};
-use crate::ir::{Block, Inst, Opcode, Space, Use, Value};
+use crate::ir::{Block, Call, Inst, Opcode, Space, Use, Value};
 use crate::target::{Gpu, Memory, Target};
 use crate::{Map, Set};
 
@@ -39,18 +39,19 @@ pub struct LocalSpaces<'a> {
 }
 
 impl<'a> LocalSpaces<'a> {
-    /// Solves for `code`, which has the function's reachable generic pointers and `llvm.assume`s in reverse post-order.
+    /// Solves for `code`, which has the function's reachable generic pointers in reverse post-order.
     pub fn solve(
         target: &'a Target,
         flat: Space,
         code: &[Inst],
+        assumes: impl Iterator<Item = Call>,
         reachable: &Set<Block>,
         launch_contract: bool,
     ) -> Self {
         let (states, assumptions, assumed_uses) = Default::default();
         let mut spaces = Self { target, flat, launch_contract, states, assumptions, assumed_uses };
         spaces.states.reserve(code.len());
-        code.iter().for_each(|&inst| spaces.note_assumption(inst));
+        assumes.for_each(|assume| spaces.note_assumption(assume.inst()));
 
         // Only a phi can use a pointer that comes later, so all others are settled in one sweep until a phi changes.
         let mut late_edges = Vec::new();
@@ -117,9 +118,7 @@ impl<'a> LocalSpaces<'a> {
     }
 
     fn note_assumption(&mut self, inst: Inst) {
-        if inst.as_call().and_then(|call| call.intrinsic()) == Some("llvm.assume")
-            && let Some((pointer, space)) = self.target.analyses.predicated_space(inst.operand(0))
-        {
+        if let Some((pointer, space)) = self.target.analyses.predicated_space(inst.operand(0)) {
             let known = self.assumptions.entry(pointer).or_default();
             if known.len() < MAX_ASSUMPTIONS {
                 known.push((inst, space));

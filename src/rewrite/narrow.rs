@@ -9,7 +9,7 @@ use crate::analysis::derivation::Derivation;
 use crate::analysis::exactness::{Exactness, may_be_null};
 use crate::analysis::local_spaces::LocalSpaces;
 use crate::host::{Change, Context};
-use crate::ir::{Builder, Call, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
+use crate::ir::{Builder, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
 use crate::target::{Operation, Target, Unsupported};
 
 /// What is known from outside the function: generic pointers that are in one space, or null, wherever they are used.
@@ -43,13 +43,18 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> 
     let target = Target::of(context, function);
     let Some(flat) = target.flat else { return Vec::new() };
     let (blocks, reachable) = function.reachable();
-    let mut code: Vec<Inst> = Vec::new();
-    blocks.iter().for_each(|block| code.extend(block.instructions().filter(|&inst| is_concerned(inst, flat))));
+    let (mut code, mut intrinsics) = (Vec::new(), Vec::new());
+    for inst in blocks.iter().flat_map(|block| block.instructions()).filter(|&inst| is_concerned(inst, flat)) {
+        code.push(inst);
+        intrinsics.extend(inst.as_call().and_then(|call| Some((call, call.intrinsic()?))));
+    }
+    let calls_of = |name: &'static str| intrinsics.iter().filter(move |it| it.1 == name).map(|it| it.0);
     if code.is_empty() {
         return Vec::new();
     }
 
-    let spaces = LocalSpaces::solve(&target, flat, &code, &reachable, context.options.launch_contract);
+    let assumes = calls_of("llvm.assume");
+    let spaces = LocalSpaces::solve(&target, flat, &code, assumes, &reachable, context.options.launch_contract);
     let mut planner =
         Planner { target: &target, flat, spaces, facts, moves: Vec::with_capacity(code.len()), left: Vec::new() };
     code.iter().for_each(|&inst| planner.visit(inst));
@@ -63,15 +68,12 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> 
     web.reserve(moves.len());
     spaces.into_assumed_uses().into_keys().for_each(|at| web.cut(at));
     moves.retain(|planned| is_exact_enough(planned, &mut web, &target));
-    let is_transfer = |call: &Call| call.intrinsic() == Some("llvm.memmove");
-    let transfers: Vec<Call> = code.iter().filter_map(|inst| inst.as_call()).filter(is_transfer).collect();
     let mut changed = false;
     for planned in moves {
         changed |= apply(context, planned, &mut web, &target);
     }
     if web.finish() || changed {
-        transfers
-            .into_iter()
+        calls_of("llvm.memmove")
             .filter(|&call| memmove::is_at_risk(call, &target))
             .for_each(|call| memmove::mend(call, &target));
         context.changed(function, Change::Instructions);

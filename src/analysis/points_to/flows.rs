@@ -156,6 +156,13 @@ impl Flows {
         Node(self.shapes.len() as u32 - 1)
     }
 
+    /// The flows of all functions are kept at once, and most functions are short.
+    pub fn shrink_to_fit(&mut self) {
+        self.flows.shrink_to_fit();
+        self.readers.shrink_to_fit();
+        self.sites.shrink_to_fit();
+    }
+
     pub fn shape(&self, node: Node) -> Shape {
         self.shapes[node.0 as usize]
     }

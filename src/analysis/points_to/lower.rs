@@ -66,6 +66,7 @@ pub fn lower(program: &Program, target: Target, function: Function, may_change: 
         }
     }
     lowering.add(Flow::Return);
+    lowering.out.shrink_to_fit();
     lowering.out
 }
 

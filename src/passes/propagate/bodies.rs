@@ -66,14 +66,14 @@ pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Version
     }
     // Callees come first, so the casts that their narrowed parameters leave in a caller are folded in their turn.
     let mut widening = Vec::new();
-    for body in bodies.iter().filter(|body| solution.instances[body.instances[0]].may_change) {
+    for body in bodies.into_iter().filter(|body| solution.instances[body.instances[0]].may_change) {
         let may_retype = body.instances.iter().all(|&id| !solution.instances[id].is_root)
             && body.function.arguments().any(|parameter| parameter.space() == Some(Gpu::GENERIC));
         if !may_retype && !unfinished.contains(&solution.instances[body.instances[0]].function) {
             continue;
         }
         let had = apertures(gpu, body.function);
-        let facts = narrow(context, gpu, solution, body);
+        let facts = narrow(context, gpu, solution, &body);
         let function = if may_retype { narrow_parameters(context, gpu, body.function, &facts) } else { body.function };
         widening.extend((!had.contains(apertures(gpu, function))).then_some(function));
     }
