@@ -64,8 +64,9 @@ def parser() -> argparse.ArgumentParser:
         each.add_argument("--results", type=Path, help="where to link outputs (CORPUS/results)")
     for each in (cost, scaling):
         each.add_argument("--instructions", action="store_true", help="count them, with valgrind")
-    for each in (cost, passes, scaling):
+    for each in (cost, passes):
         each.add_argument("--repeats", type=positive, default=5, help="take the best of so many")
+    scaling.add_argument("--repeats", type=positive, default=5, help="average so many rounds")
     for each in (counts, cost, passes, scaling):
         each.add_argument("--write", action="store_true", help="update docs/benchmarks.md")
     return top

@@ -1,7 +1,9 @@
 """Measure each pass on one size of a shape, and on ten times that."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from tqdm import tqdm
 
@@ -11,6 +13,11 @@ from bench.corpus import llvm
 from bench.counts import Run
 from bench.shapes import SHAPES, TARGETS, Shape, Target
 from bench.tables import Report, markdown, number, ratio
+
+FACTOR = 10
+IDLE = "no-op-module"
+CONTROL = "verify"
+"""A stock pass that looks at each instruction once, to show what the machine's caches add."""
 
 TINY = 10
 """A size at which a pass uses no memory but the pages of its own code."""
@@ -25,18 +32,43 @@ def build(cache: Cache, shape: Shape, target: Target, size: int) -> Path:
     return cache.run(llvm("opt"), [f"-mcpu={target.cpu}", text, "-o", OUTPUT]).output
 
 
-def own_cost(
-    run: Run, pipeline: str, bitcode: Path, repeats: int, by_instructions: bool
+def arguments(run: Run, pipeline: str, bitcode: Path) -> list[str | Path]:
+    return [*(run.plugin.load if run.plugin else []), *timing.only_passes(pipeline, bitcode)]
+
+
+def balanced(
+    small: Callable[[], float], large: Callable[[], float], rounds: int
 ) -> tuple[float, float]:
-    """The pass's work, and the MiB by which it raises the peak of just reading the IR."""
-    load = run.plugin.load if run.plugin else []
-    commands = [[*load, *timing.only_passes(each, bitcode)] for each in (pipeline, "no-op-module")]
-    busy, idle = timing.alternate(run.cache, commands, repeats)
-    work = 1000 * busy.pass_seconds
-    if by_instructions:
-        with_pass, without = (timing.instructions(run.cache, each) for each in commands)
-        work = with_pass - without
-    return work, (busy.peak_kib - idle.peak_kib) / 1024
+    """The mean of each, over equal work at the same times.
+
+    The best of several runs would favour the short one, which more often fits into a quiet moment.
+    """
+    smalls, larges = [], []
+    for _ in range(rounds):
+        smalls += [small() for _ in range(FACTOR // 2)]
+        larges.append(large())
+        smalls += [small() for _ in range(FACTOR // 2)]
+    return fmean(smalls), fmean(larges)
+
+
+def milliseconds(run: Run, pipeline: str, bitcode: Path) -> float:
+    return 1000 * timing.sample(run.cache, arguments(run, pipeline, bitcode)).pass_seconds
+
+
+def own_instructions(run: Run, pipeline: str, bitcode: Path) -> float:
+    busy, idle = (
+        timing.instructions(run.cache, arguments(run, each, bitcode)) for each in (pipeline, IDLE)
+    )
+    return busy - idle
+
+
+def own_mib(run: Run, pipeline: str, bitcode: Path) -> float:
+    """By how much the pass raises the peak of just reading the IR."""
+    busy, idle = (
+        timing.sample(run.cache, arguments(run, each, bitcode)).peak_kib
+        for each in (pipeline, IDLE)
+    )
+    return (busy - idle) / 1024
 
 
 def growth(small: float, large: float, least: float) -> list[str]:
@@ -53,7 +85,7 @@ def scale(
     repeats: int,
     by_instructions: bool = False,
 ) -> Report:
-    work = [(name, pipeline) for name in shapes for pipeline in passes or SHAPES[name].passes]
+    work = [(name, each) for name in shapes for each in passes or (*SHAPES[name].passes, CONTROL)]
     rows, failures = [], []
     for name, pipeline in tqdm(work, disable=None):
         shape = SHAPES[name]
@@ -61,18 +93,19 @@ def scale(
         base = size or shape.size
         row = [name, f"`{pipeline}`", f"{base:,}"]
         try:
-            (_, fixed), small, large = (
-                own_cost(
-                    run, pipeline, build(run.cache, shape, machine, each), repeats, by_instructions
-                )
-                for each in (TINY, base, 10 * base)
-            )
+            inputs = [build(run.cache, shape, machine, it) for it in (TINY, base, FACTOR * base)]
+            fixed, *mib = (own_mib(run, pipeline, each) for each in inputs)
+            if by_instructions:
+                small, large = (own_instructions(run, pipeline, each) for each in inputs[1:])
+            else:
+                first, second = (partial(milliseconds, run, pipeline, each) for each in inputs[1:])
+                small, large = balanced(first, second, repeats)
         except StepError as error:
             failures.append(f"{name}, {pipeline}: {error}")
             rows.append([*row, error.summary, *[""] * 5])
             continue
-        row += growth(small[0], large[0], LEAST_MS)
-        rows.append(row + growth(small[1] - fixed, large[1] - fixed, LEAST_MIB))
+        row += growth(small, large, LEAST_MS)
+        rows.append(row + growth(mib[0] - fixed, mib[1] - fixed, LEAST_MIB))
     unit = "M instructions" if by_instructions else "ms"
     headers = ["Shape", "Pass", "Size", unit, "At 10x", "Ratio", "MiB", "At 10x", "Ratio"]
     return Report(markdown(headers, rows, text_columns=2), failures)

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from bench.cache import Cache, StepError, digest, measure, tool_identity
 from bench.corpus import UsageError, llvm
@@ -14,6 +15,13 @@ PASS_TOTAL = re.compile(r"Pass execution timing report\s+=+-+=+\s+Total Executio
 
 ENOUGH_SECONDS = 10.0
 """The CPU time after which a command is not repeated, where a rough ratio will do."""
+
+
+class Sample(NamedTuple):
+    cpu_seconds: float
+    peak_kib: int
+    pass_seconds: float
+    output_digest: str
 
 
 @dataclass(frozen=True)
@@ -39,11 +47,11 @@ def alternate(
     enough: float = ENOUGH_SECONDS,
 ) -> list[Timing]:
     """Run `opt` with each list of arguments in turn, `repeats` times over."""
-    samples: list[list[tuple[float, int, float, str]]] = [[] for _ in commands]
+    samples: list[list[Sample]] = [[] for _ in commands]
     for _ in range(repeats):
         for arguments, taken in zip(commands, samples, strict=True):
             taken.append(sample(cache, arguments))
-        if any(sum(cpu for cpu, *_ in taken) > enough for taken in samples):
+        if any(sum(each.cpu_seconds for each in taken) > enough for taken in samples):
             break
     timings = []
     for taken in samples:
@@ -52,7 +60,7 @@ def alternate(
     return timings
 
 
-def sample(cache: Cache, arguments: Sequence[str | Path]) -> tuple[float, int, float, str]:
+def sample(cache: Cache, arguments: Sequence[str | Path]) -> Sample:
     directory = Path(tempfile.mkdtemp(prefix="timing-", dir=cache.directory))
     step = measure([llvm("opt"), *arguments], directory, cache.cpu_limit)
     if step.cost.status != 0:
@@ -62,7 +70,7 @@ def sample(cache: Cache, arguments: Sequence[str | Path]) -> tuple[float, int, f
         passes = float(PASS_TOTAL.findall(step.stderr.read_text(errors="replace"))[0])
     output = digest(step.output) if step.output.exists() else ""
     shutil.rmtree(directory)
-    return step.cost.cpu_seconds, step.cost.peak_kib, passes, output
+    return Sample(step.cost.cpu_seconds, step.cost.peak_kib, passes, output)
 
 
 def instructions(cache: Cache, arguments: Sequence[str | Path]) -> float:

@@ -72,3 +72,9 @@ def test_scaling_reports_a_pass_that_fails_and_goes_on(tmp_path):
     report = scaling.scale(run, ["chain"], ["nonesuch", "instsimplify"], "nvptx", 10, 1)
     assert [failure.partition(":")[0] for failure in report.failures] == ["chain, nonesuch"]
     assert "`instsimplify`" in report.text
+
+
+def test_a_machine_that_slows_down_does_not_change_the_ratio_of_sizes():
+    slowness = iter(range(1, 100))
+    small, large = scaling.balanced(lambda: next(slowness), lambda: 10 * next(slowness), rounds=3)
+    assert large / small == pytest.approx(10)
