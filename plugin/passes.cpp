@@ -33,6 +33,7 @@ enum class Change : uint8_t { Nothing, Instructions, ControlFlow };
 extern "C" {
 void spacefold_check_host();
 Text spacefold_pass_name(size_t Index);
+bool spacefold_is_required(size_t Index);
 Instance *spacefold_parse(PassBuilder *, Text Name, bool InFunction);
 Instance *spacefold_extend(PassBuilder *, Point, bool BeforeLink);
 size_t spacefold_index(const Instance *);
@@ -67,6 +68,7 @@ template <size_t Row> struct Forwarder {
   std::shared_ptr<Instance> Pass;
 
   static StringRef name() { return ref(spacefold_pass_name(Row)); }
+  static bool isRequired() { return spacefold_is_required(Row); }
 
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> /*Names*/) {
     OS << ref(spacefold_spelling(Pass.get()));

@@ -11,6 +11,8 @@ pub struct Options {
     pub launch_contract: bool,
     /// Nothing outside this module calls its device functions.
     pub closed_world: bool,
+    /// LLVM's passes may run afterwards without the plugin, as in a link.
+    pub before_link: bool,
     /// Volatile accesses move on AMDGPU too.
     pub volatile: bool,
     /// `spacefold-load-casts` also folds `inttoptr` and `ptrtoint`.
@@ -33,6 +35,7 @@ impl Default for Options {
             auto: true,
             launch_contract: true,
             closed_world: false,
+            before_link: false,
             volatile: false,
             int_ptr: false,
             local: true,
@@ -50,6 +53,7 @@ const SWITCHES: &[Field<bool>] = &[
     ("auto", |options| &mut options.auto),
     ("launch-contract", |options| &mut options.launch_contract),
     ("closed-world", |options| &mut options.closed_world),
+    ("before-link", |options| &mut options.before_link),
     ("volatile", |options| &mut options.volatile),
     ("int-ptr", |options| &mut options.int_ptr),
     ("local", |options| &mut options.local),

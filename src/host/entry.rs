@@ -69,6 +69,11 @@ extern "C" fn spacefold_pass_name(index: usize) -> Text<'static> {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn spacefold_is_required(index: usize) -> bool {
+    passes::PASSES.get(index).is_some_and(|pass| pass.is_required())
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn spacefold_parse(builder: ffi::PassBuilder, name: Text, in_function: bool) -> Option<Box<Instance>> {
     let name = String::from_utf8_lossy(name.bytes());
     let parsed = guarded(|| passes::parse(&Registry(builder), &name, in_function, ambient_options));

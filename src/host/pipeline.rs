@@ -88,6 +88,11 @@ impl<'a> Stage<'a> {
         self.context.module.triple()
     }
 
+    /// Clang sets this flag before it runs a pipeline with `-flto` or `-foffload-lto`.
+    pub fn is_marked_for_link(&self) -> bool {
+        self.context.module.flag("EnableSplitLTOUnit").is_some()
+    }
+
     /// Runs module passes, and says whether they changed anything. Stock passes that delete functions must come after
     /// a [clean-up](Self::clean_up).
     pub fn run(&self, pipeline: &ModulePipeline) -> bool {

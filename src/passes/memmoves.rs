@@ -22,8 +22,9 @@ pub fn run(context: &Context) {
     let calls: Vec<_> = overloads.flat_map(|overload| overload.uses()).filter_map(|at| at.user.as_call()).collect();
     for call in calls {
         let target = Target::of(context, call.function());
-        // No bisection step may refuse this: the code would be wrong without it.
-        if is_at_risk(call, &target) && context.may_change(call.function()) {
+        // The code would be wrong without this, so bisection cannot refuse it. Nor can a function that has opted out,
+        // as narrowed code may have been inlined there.
+        if is_at_risk(call, &target) {
             mend(call, &target);
             context.changed(call.function(), Change::Instructions);
             context.applied("MendedMove", call, || "memmove between two spaces is kept from being dropped".into());

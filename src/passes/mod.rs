@@ -58,6 +58,11 @@ impl Pass {
     pub fn name(&self) -> &'static str {
         self.c_name.to_str().unwrap_or_default()
     }
+
+    /// Whether bisection must run it, because it or one of its steps mends what the others may have exposed.
+    pub fn is_required(&self) -> bool {
+        matches!(self.name(), "spacefold-memmoves" | "spacefold-kernel-calls" | "spacefold-at-end")
+    }
 }
 
 /// A pass with its options, in a pipeline.
@@ -121,11 +126,23 @@ pub fn extend(
     ambient: Ambient,
 ) -> Result<Option<Instance>, String> {
     let ambient = ambient()?;
+    let joins = |pass: &Pass| match pass.kind {
+        // The linker may still choose another module's body for a callee, so the rest of the last stage is the link's.
+        _ if before_link && point == Point::Last => pass.name() == "spacefold-memmoves",
+        Kind::Stage(plan) => plan.points.contains(&point),
+        _ => false,
+    };
+    let Some(index) = PASSES.iter().position(joins).filter(|_| ambient.auto) else { return Ok(None) };
     // Other modules are still to be linked in, so the world is not closed yet.
-    let options = Options { closed_world: ambient.closed_world && !before_link, ..ambient.clone() };
-    // The linker may still choose another module's body for a callee, so the last stage is the link's.
-    let is_early = before_link && point == Point::Last;
-    let joins = |pass: &Pass| matches!(pass.kind, Kind::Stage(plan) if plan.points.contains(&point));
-    let index = PASSES.iter().position(joins).filter(|_| options.auto && !is_early);
-    index.map(|index| Instance::new(registry, index, options, &ambient)).transpose()
+    let early = Options { closed_world: false, before_link: true, ..ambient.clone() };
+    let mut instance = Instance::new(registry, index, if before_link { &early } else { &ambient }.clone(), &ambient)?;
+    // LLVM 19 does not tell a plugin that a link follows.
+    if let (Kind::Stage(plan), Body::Stage(steps)) = (&PASSES[index].kind, &mut instance.body)
+        && cfg!(feature = "llvm19")
+        && point == Point::Optimize
+    {
+        let early = Options { before_link: true, ..ambient.clone() };
+        steps.if_marked_for_link(plan.build(registry, &early.parameters(&[&ambient]).to_string())?);
+    }
+    Ok(Some(instance))
 }

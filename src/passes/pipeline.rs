@@ -72,6 +72,7 @@ pub const AT_END: Plan = Plan {
 pub struct Steps {
     gpu_only: bool,
     steps: Vec<Built>,
+    marked_for_link: Option<Vec<Built>>,
 }
 
 enum Built {
@@ -89,16 +90,22 @@ impl Plan {
             }
             CleanUp(text) => registry.function_pipeline(text).map(Built::CleanUp),
         };
-        Ok(Steps { gpu_only: !self.points.is_empty(), steps: self.steps.iter().map(build).collect::<Result<_, _>>()? })
+        let steps = self.steps.iter().map(build).collect::<Result<_, _>>()?;
+        Ok(Steps { gpu_only: !self.points.is_empty(), steps, marked_for_link: None })
     }
 }
 
 impl Steps {
+    /// Runs `other` instead on a module that clang has marked for link-time optimisation.
+    pub fn if_marked_for_link(&mut self, other: Self) {
+        self.marked_for_link = Some(other.steps);
+    }
+
     pub fn run(&self, stage: &Stage) {
         if self.gpu_only && Gpu::of_triple(&stage.triple()).is_none() {
             return;
         }
-        for step in &self.steps {
+        for step in self.marked_for_link.as_ref().filter(|_| stage.is_marked_for_link()).unwrap_or(&self.steps) {
             match step {
                 Built::Ours(pipeline) => _ = stage.run(pipeline),
                 Built::CleanUp(pipeline) => stage.clean_up(pipeline),

@@ -4,7 +4,7 @@
 //! spaces it finds no cast between them, and erases the call without a word.
 
 use super::access::set_address;
-use crate::ir::{Builder, Call};
+use crate::ir::{Builder, Call, Inst, Opcode};
 use crate::target::{Gpu, Memory, Target};
 
 /// From this many bytes on, the back end makes a loop.
@@ -12,16 +12,28 @@ const LOOP_LENGTH: u64 = 128;
 
 /// Whether the back end would erase this call.
 pub fn is_at_risk(call: Call, target: &Target) -> bool {
-    let is_short = || {
-        call.operand(2)
-            .as_int()
-            .and_then(|length| u64::try_from(length).ok())
-            .is_some_and(|length| length < LOOP_LENGTH)
-    };
     target.gpu == Some(Gpu::Nvptx)
         && call.intrinsic() == Some("llvm.memmove")
         && call.operand(0).space() != call.operand(1).space()
-        && !is_short()
+        && is_long_copy(call.inst(), target)
+}
+
+/// Whether an access must keep its addresses, as it [may yet](crate::target::may_lose_copies) become such a call.
+pub fn must_keep_addresses(access: Inst, target: &Target) -> bool {
+    target.may_lose_copies && is_long_copy(access, target)
+}
+
+/// The load and store of an aggregate are a copy too.
+fn is_long_copy(access: Inst, target: &Target) -> bool {
+    let length = match (access.opcode(), access.as_call().and_then(Call::intrinsic)) {
+        (Opcode::Load, _) if access.ty().is_aggregate() => target.layout.store_size(access.ty()),
+        (Opcode::Store, _) if access.operand(0).ty().is_aggregate() => target.layout.store_size(access.operand(0).ty()),
+        (_, Some("llvm.memmove" | "llvm.memcpy" | "llvm.memcpy.inline")) => {
+            access.operand(2).as_int().and_then(|length| u64::try_from(length).ok())
+        }
+        _ => return false,
+    };
+    length.is_none_or(|length| length >= LOOP_LENGTH)
 }
 
 /// Makes such a call a `memcpy` if its spaces cannot overlap. Otherwise both addresses become generic; the back end

@@ -67,7 +67,7 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> 
     let mut web = Web::new(&target, &reachable);
     web.reserve(moves.len());
     spaces.into_assumed_uses().into_keys().for_each(|at| web.cut(at));
-    moves.retain(|planned| is_exact_enough(planned, &mut web, &target));
+    moves.retain(|planned| !could_lose_a_copy(planned, &target) && is_exact_enough(planned, &mut web, &target));
     let mut changed = false;
     for planned in moves {
         changed |= apply(context, planned, &mut web, &target);
@@ -205,6 +205,15 @@ impl Planner<'_> {
             _ => return,
         };
         self.moves.push(Move::Comparison(inst, space));
+    }
+}
+
+/// See [`may_lose_copies`](crate::target::may_lose_copies).
+fn could_lose_a_copy(planned: &Move, target: &Target) -> bool {
+    match *planned {
+        Move::Address(at, _) => at.inst().is_some_and(|access| memmove::must_keep_addresses(access, target)),
+        Move::Cast(..) | Move::Hoist(..) => target.may_lose_copies,
+        _ => false,
     }
 }
 

@@ -258,7 +258,9 @@ impl<'a> Web<'a> {
         self.erase_unused(self.old.keys().copied().collect());
         self.old.retain(|old, _| !old.is_erased());
         if !self.old.is_empty() || self.new.iter().any(|new| !new.is_used()) {
-            self.cast_back();
+            if !self.target.may_lose_copies {
+                self.cast_back();
+            }
             self.erase_dead_cycles();
         }
         changed

@@ -27,6 +27,13 @@ pub enum Unsupported {
     Volatile,
 }
 
+/// Whether LLVM's passes may yet make a `memmove` between two spaces, with no pass of ours left to keep NVPTX from
+/// dropping it. They make one of two long copies, and look through casts for its addresses. So no long copy may then
+/// get a narrow address, and no pointer that could reach one may become a cast of a narrow pointer.
+pub fn may_lose_copies(context: &Context) -> bool {
+    context.options.before_link && Gpu::of(context.module) == Some(Gpu::Nvptx)
+}
+
 /// The target of one function: its `TargetTransformInfo`, completed by what we know of the two GPUs.
 #[derive(Clone, Copy)]
 pub struct Target {
@@ -35,6 +42,8 @@ pub struct Target {
     pub layout: Layout,
     /// The generic space, if the target has one.
     pub flat: Option<Space>,
+    /// See [`may_lose_copies`].
+    pub may_lose_copies: bool,
     moves_volatile: bool,
 }
 
@@ -44,7 +53,8 @@ impl Target {
         let gpu = Gpu::of(context.module);
         let flat = if host::default_space_is_flat() { Some(Space(0)) } else { analyses.flat_space() };
         let moves_volatile = context.options.volatile && gpu == Some(Gpu::Amdgpu);
-        Self { gpu, analyses, layout: context.module.layout(), flat, moves_volatile }
+        let may_lose_copies = may_lose_copies(context);
+        Self { gpu, analyses, layout: context.module.layout(), flat, may_lose_copies, moves_volatile }
     }
 
     pub fn memory(&self, space: Space) -> Option<Memory> {

@@ -43,6 +43,7 @@ use crate::analysis::address::addresses;
 use crate::analysis::index::Effort;
 use crate::host::Context;
 use crate::ir::{Function, Inst, Opcode, Value};
+use crate::target::may_lose_copies;
 use crate::{OrderedMap, OrderedSet};
 use bytes::Answer;
 use edit::Editor;
@@ -71,7 +72,10 @@ fn forward(context: &Context, scope: Scope) {
     let functions: OrderedSet<_> = context.module.definitions().filter(|&it| context.may_change(it)).collect();
     for round in 0..most_rounds {
         let objects = known_objects(context, scope, &functions, round == 0);
-        let loads = plan_loads(context, scope, &functions, &objects);
+        let mut loads = plan_loads(context, scope, &functions, &objects);
+        if may_lose_copies(context) {
+            loads.retain(|_, value| !value.is(Opcode::AddrSpaceCast));
+        }
         let mut editor = Editor::new(context, &functions);
         loads.into_iter().for_each(|(load, value)| editor.replace_load(load, value));
         plan_dead_writes(context, &objects).into_iter().for_each(|write| editor.remove_write(write));
