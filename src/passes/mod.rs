@@ -139,7 +139,7 @@ pub fn extend(
     // LLVM 19 does not tell a plugin that a link follows.
     if let (Kind::Stage(plan), Body::Stage(steps)) = (&PASSES[index].kind, &mut instance.body)
         && cfg!(feature = "llvm19")
-        && point == Point::Optimize
+        && matches!(point, Point::Simplify | Point::Optimize)
     {
         let early = Options { before_link: true, ..ambient.clone() };
         steps.if_marked_for_link(plan.build(registry, &early.parameters(&[&ambient]).to_string())?);

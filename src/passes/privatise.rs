@@ -19,13 +19,13 @@ use crate::OrderedSet;
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function, Linkage};
 use crate::rewrite::specialise::{can_copy, growth_allowance, private_copy};
-use crate::target::Gpu;
+use crate::target::{Gpu, may_lose_copies};
 
 /// The inliner takes a smaller function whatever its linkage.
 const SMALL: usize = 300;
 
 pub fn run(context: &Context) {
-    if let Some(gpu) = Gpu::of(context.module) {
+    if let Some(gpu) = Gpu::of(context.module).filter(|_| !may_lose_copies(context)) {
         internalise(context, gpu);
         copy_exported(context, gpu);
     }

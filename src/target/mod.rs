@@ -28,8 +28,8 @@ pub enum Unsupported {
 }
 
 /// Whether LLVM's passes may yet make a `memmove` between two spaces, with no pass of ours left to keep NVPTX from
-/// dropping it. They make one of two long copies, and look through casts for its addresses. So no long copy may then
-/// get a narrow address, and no pointer that could reach one may become a cast of a narrow pointer.
+/// dropping it. They make one of two long copies, and look through casts for its addresses. So nothing may then change
+/// what LLVM can learn of a pointer that reaches such a copy, in any module: other accesses move, and all else waits.
 pub fn may_lose_copies(context: &Context) -> bool {
     context.options.before_link && Gpu::of(context.module) == Some(Gpu::Nvptx)
 }

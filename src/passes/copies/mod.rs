@@ -40,7 +40,7 @@ use crate::analysis::index::Effort;
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Block, Function, Inst, Opcode, Value};
 use crate::rewrite::implicit_inputs::{FOR_CASTS, withdraw};
-use crate::target::Target;
+use crate::target::{Target, may_lose_copies};
 use crate::{OrderedMap, OrderedSet, Set};
 use callees::Callees;
 use fill::Survey;
@@ -53,6 +53,9 @@ use source::Sources;
 use table::Tables;
 
 pub fn run(context: &Context) {
+    if may_lose_copies(context) {
+        return;
+    }
     let (tables, edited, has_new_casts) = Default::default();
     let mut pass = Pass { context, callees: Callees::new(context), tables, edited, has_new_casts };
     byval::run(context, &mut pass.callees);

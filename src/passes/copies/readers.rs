@@ -10,7 +10,6 @@ use crate::analysis::index::{gep_offsets, index_values};
 use crate::analysis::offsets::Offsets;
 use crate::ir::{Attributes, Block, Call, Inst, IntPredicate, Opcode, Slot, Space, Use, Value};
 use crate::rewrite::access::{forget_the_object, set_address};
-use crate::rewrite::memmove::must_keep_addresses;
 use crate::rewrite::web::Web;
 use crate::target::{Memory, Target};
 use crate::{OrderedSet, Set};
@@ -67,13 +66,6 @@ impl Readers {
                     require(is_read(user, at.index), user, reason)?;
                     readers.mixed_reads.push(at);
                 }
-            }
-        }
-        if target.may_lose_copies && Some(space) != target.flat {
-            let reads = webs.iter().flat_map(|web| web.reads()).map(|read| read.inst);
-            let unseen = readers.casts.iter().filter_map(|at| at.user.as_call()).map(Call::inst);
-            if let Some(user) = reads.filter(|&read| must_keep_addresses(read, target)).chain(unseen).next() {
-                return kept(user, Reason::WaitsForLink);
             }
         }
         Ok(readers)

@@ -29,7 +29,6 @@ pub enum Reason {
     NoParameterAddress,
     FixedCallee,
     Budget,
-    WaitsForLink,
     UnknownUse,
 }
 
@@ -67,7 +66,6 @@ impl fmt::Display for Reason {
             Self::NoParameterAddress => "the address of a kernel parameter needs sm_70, PTX 7.7 and LLVM 22",
             Self::FixedCallee => "it is passed to a function that cannot be specialised",
             Self::Budget => "specialising a function for it would pass max-clones or max-growth",
-            Self::WaitsForLink => "a link without the plugin could lose a long copy out of its source",
             Self::UnknownUse => "it has a use that cannot move to its source",
         })
     }

@@ -66,16 +66,16 @@ pub fn run_for_constants(context: &Context) {
 }
 
 fn forward(context: &Context, scope: Scope) {
+    if may_lose_copies(context) {
+        return;
+    }
     // A forwarded pointer or index can make more accesses known, and each level of that takes a round. After the
     // stock passes a second round finds too little to be worth its time.
     let most_rounds = if scope == Scope::Everything { 4 } else { 1 };
     let functions: OrderedSet<_> = context.module.definitions().filter(|&it| context.may_change(it)).collect();
     for round in 0..most_rounds {
         let objects = known_objects(context, scope, &functions, round == 0);
-        let mut loads = plan_loads(context, scope, &functions, &objects);
-        if may_lose_copies(context) {
-            loads.retain(|_, value| !value.is(Opcode::AddrSpaceCast));
-        }
+        let loads = plan_loads(context, scope, &functions, &objects);
         let mut editor = Editor::new(context, &functions);
         loads.into_iter().for_each(|(load, value)| editor.replace_load(load, value));
         plan_dead_writes(context, &objects).into_iter().for_each(|write| editor.remove_write(write));

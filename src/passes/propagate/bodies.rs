@@ -9,7 +9,7 @@ use crate::ir::{Argument, Function, Inst, Opcode, Space, Value};
 use crate::rewrite::implicit_inputs::{FOR_CASTS, withdraw};
 use crate::rewrite::narrow::{Facts, narrow_function};
 use crate::rewrite::specialise::{can_change_signature, can_retype, private_copy, retype_parameters};
-use crate::target::{Gpu, Memory, Target};
+use crate::target::{Gpu, Memory, Target, may_lose_copies};
 use crate::{Map, Set};
 
 struct Body<'a> {
@@ -67,7 +67,8 @@ pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Version
     // Callees come first, so the casts that their narrowed parameters leave in a caller are folded in their turn.
     let mut widening = Vec::new();
     for body in bodies.into_iter().filter(|body| solution.instances[body.instances[0]].may_change) {
-        let may_retype = body.instances.iter().all(|&id| !solution.instances[id].is_root)
+        let may_retype = !may_lose_copies(context)
+            && body.instances.iter().all(|&id| !solution.instances[id].is_root)
             && body.function.arguments().any(|parameter| parameter.space() == Some(Gpu::GENERIC));
         if !may_retype && !unfinished.contains(&solution.instances[body.instances[0]].function) {
             continue;

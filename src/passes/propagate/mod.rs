@@ -28,11 +28,16 @@ use crate::analysis::points_to::{self, OutOfFuel};
 use crate::host::Context;
 use crate::ir::Function;
 use crate::rewrite::narrow::{Facts, narrow_function};
-use crate::target::{Gpu, Target};
+use crate::target::{Gpu, Target, may_lose_copies};
 
 pub fn run(context: &Context) {
     let Some(gpu) = Gpu::of(context.module) else { return narrow_locally(context) };
-    internalise(context, gpu);
+    let keeps_calls = may_lose_copies(context);
+    if keeps_calls {
+        tell_kernels(context, gpu, "BeforeLink", "only accesses are narrowed; the rest needs the plugin in the link");
+    } else {
+        internalise(context, gpu);
+    }
     let needs_work =
         |&function: &Function| context.options.local || triage::needs_work(&Target::of(context, function), function);
     let unfinished: Set<Function> = context.module.definitions().filter(needs_work).collect();
@@ -40,18 +45,26 @@ pub fn run(context: &Context) {
         return;
     }
     let solution = points_to::solve(context, gpu).and_then(|solution| {
-        if devirtualise::run(context, &solution) { points_to::solve(context, gpu) } else { Ok(solution) }
+        if !keeps_calls && devirtualise::run(context, &solution) {
+            points_to::solve(context, gpu)
+        } else {
+            Ok(solution)
+        }
     });
     match solution {
         Ok(solution) => bodies::rewrite(context, gpu, &solution, &versions::plan(context, gpu, &solution), &unfinished),
         Err(OutOfFuel) => {
-            for kernel in context.module.definitions().filter(|&function| gpu.is_kernel(function)) {
-                context.missed("OverBudget", kernel, || {
-                    "the module's pointers did not settle in time, so each function is narrowed alone".into()
-                });
-            }
+            let why = "the module's pointers did not settle in time, so each function is narrowed alone";
+            tell_kernels(context, gpu, "OverBudget", why);
             narrow_locally(context);
         }
+    }
+}
+
+fn tell_kernels(context: &Context, gpu: Gpu, name: &str, message: &str) {
+    if context.wants_remarks() {
+        let kernels = context.module.definitions().filter(|&function| gpu.is_kernel(function));
+        kernels.for_each(|kernel| context.missed(name, kernel, || message.into()));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::analysis::points_to::{Called, Solution};
 use crate::host::Context;
 use crate::ir::Function;
 use crate::rewrite::specialise::growth_allowance;
-use crate::target::Gpu;
+use crate::target::{Gpu, may_lose_copies};
 use crate::{OrderedMap, OrderedSet};
 
 /// Recursive instances are compared this many pairs deep.
@@ -54,7 +54,7 @@ pub fn plan(context: &Context, gpu: Gpu, solution: &Solution) -> Vec<Versions> {
         for (copies, body) in bodies.iter().skip(1).enumerate() {
             let fits = copies < context.options.max_clones && size(ids) <= allowance;
             is_over_budget[index] |= !fits;
-            if fits && context.permits("ClonedFunction", function) {
+            if fits && !may_lose_copies(context) && context.permits("ClonedFunction", function) {
                 allowance -= size(ids);
             } else {
                 grouping.merge(bodies[0][0], body[0]);

@@ -1,8 +1,8 @@
 ; Before a link, NVPTX's accesses are narrowed, but nothing that could reach a long copy is.
-; RUN: %opt %nvptx -passes='spacefold<before-link>' -pass-remarks-missed=spacefold-copies -S %s 2>&1 | FileCheck %s
+; RUN: %opt %nvptx -passes='spacefold<before-link>' -pass-remarks-missed=spacefold -S %s 2>&1 | FileCheck %s
 ; RUN: %opt %nvptx -passes=spacefold -S %s | FileCheck %s --check-prefix=LAST
 
-; CHECK-COUNT-2: stack copy of 256 bytes stays: a link without the plugin could lose a long copy
+; CHECK: only accesses are narrowed; the rest needs the plugin in the link
 
 @tile = addrspace(3) global [512 x i8] undef
 @given = addrspace(4) externally_initialized constant [512 x i8] zeroinitializer
@@ -55,17 +55,6 @@ define ptr @forwarded(ptr %slot, ptr addrspace(3) %cell) {
   ret ptr %pointer
 }
 
-; CHECK-LABEL: @copy_is_loaded(
-; CHECK-NOT: alloca
-; CHECK: load i8, ptr addrspace(4)
-define i8 @copy_is_loaded(i64 %n) {
-  %copy = alloca [256 x i8]
-  call void @llvm.memcpy.p0.p4.i64(ptr %copy, ptr addrspace(4) @given, i64 256, i1 false)
-  %p = getelementptr inbounds i8, ptr %copy, i64 %n
-  %byte = load i8, ptr %p
-  ret i8 %byte
-}
-
 ; CHECK-LABEL: @copy_is_copied(
 ; CHECK: alloca
 ; LAST-LABEL: @copy_is_copied(
@@ -77,14 +66,36 @@ define void @copy_is_copied(ptr %to, i64 %n) {
   ret void
 }
 
-; CHECK-LABEL: @copy_is_passed(
-; CHECK: alloca
-; LAST-LABEL: @copy_is_passed(
-; LAST-NOT: alloca
-; LAST: ret void
-define void @copy_is_passed() {
-  %copy = alloca [256 x i8]
-  call void @llvm.memcpy.p0.p4.i64(ptr %copy, ptr addrspace(4) @given, i64 256, i1 false)
-  call void @unseen(ptr %copy)
+; CHECK-LABEL: define linkonce_odr void @shared_by_all(ptr %p)
+; CHECK-NEXT: store i32 1, ptr %p
+; LAST-LABEL: define internal void @shared_by_all(ptr addrspace(
+define linkonce_odr void @shared_by_all(ptr %p) noinline {
+  store i32 1, ptr %p
+  ret void
+}
+
+; CHECK-LABEL: define internal void @only_shared(ptr %p)
+; CHECK: store i32 2, ptr addrspace(3)
+; LAST-LABEL: define internal void @only_shared(ptr addrspace(3) %p)
+define internal void @only_shared(ptr %p) noinline {
+  store i32 2, ptr %p
+  ret void
+}
+
+define internal void @first() {
+  ret void
+}
+
+; CHECK-LABEL: @kernel(
+; CHECK: call void %callee()
+; CHECK-NOT: define
+; LAST-LABEL: @kernel(
+; LAST-NOT: call void %callee()
+define ptx_kernel void @kernel(ptr %out, i1 %which) {
+  call void @shared_by_all(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
+  call void @shared_by_all(ptr %out)
+  call void @only_shared(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
+  %callee = select i1 %which, ptr @first, ptr @first
+  call void %callee()
   ret void
 }
