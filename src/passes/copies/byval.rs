@@ -11,6 +11,7 @@
 use std::ops::Range;
 
 use super::callees::{Callees, Calls, retarget};
+use super::is_given_copies;
 use super::parameters::{self, InPlace};
 use super::readers::may_be_written;
 use super::source::{Kind, Linear, Sources};
@@ -45,9 +46,7 @@ fn copied_parameters(function: Function) -> impl Iterator<Item = Argument> {
 pub fn run(context: &Context, callees: &mut Callees) {
     let gpu = Gpu::of(context.module);
     let is_helper = |function: &Function| {
-        function.is_used()
-            && copied_parameters(*function).next().is_some()
-            && !gpu.is_some_and(|gpu| gpu.is_kernel(*function))
+        function.is_used() && is_given_copies(*function) && !gpu.is_some_and(|gpu| gpu.is_kernel(*function))
     };
     let mut work: OrderedSet<Function> = context.module.definitions().filter(is_helper).collect();
     let mut left = OrderedSet::default();

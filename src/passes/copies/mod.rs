@@ -38,7 +38,7 @@ mod table;
 use crate::analysis::accesses::AccessAnalysis;
 use crate::analysis::index::Effort;
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Block, Function, Inst, Opcode, Value};
+use crate::ir::{Argument, Block, Function, Inst, Opcode, Slot, Value};
 use crate::rewrite::implicit_inputs::{FOR_CASTS, withdraw};
 use crate::target::{Target, may_lose_copies};
 use crate::{OrderedMap, OrderedSet, Set};
@@ -53,13 +53,15 @@ use source::Sources;
 use table::Tables;
 
 pub fn run(context: &Context) {
-    if may_lose_copies(context) {
+    let candidates =
+        || context.module.definitions().filter(|&function| has_objects(function) || is_given_copies(function));
+    if may_lose_copies(context) || candidates().next().is_none() {
         return;
     }
     let (tables, edited, has_new_casts) = Default::default();
     let mut pass = Pass { context, callees: Callees::new(context), tables, edited, has_new_casts };
     byval::run(context, &mut pass.callees);
-    let mut functions: Vec<Function> = context.module.definitions().collect();
+    let mut functions: Vec<Function> = candidates().collect();
     while !functions.is_empty() {
         let known = pass.callees.copies().len();
         functions = pass.visit(&functions);
@@ -71,6 +73,14 @@ pub fn run(context: &Context) {
         withdraw(context, changed.filter(|function| !function.is_erased()), FOR_CASTS);
     }
     pass.callees.remove_unused();
+}
+
+fn has_objects(function: Function) -> bool {
+    function.entry().instructions().any(|inst| inst.opcode() == Opcode::Alloca)
+}
+
+fn is_given_copies(function: Function) -> bool {
+    (0..function.argument_count()).any(|index| function.attributes(Slot::Parameter(index)).has("byval"))
 }
 
 struct Pass<'a> {
@@ -172,8 +182,7 @@ struct Body {
 
 impl Body {
     fn of(context: &Context, function: Function, analysis: &mut AccessAnalysis) -> Option<Self> {
-        let has_objects = function.entry().instructions().any(|inst| inst.opcode() == Opcode::Alloca);
-        (has_objects && context.may_change(function)).then_some(())?;
+        (has_objects(function) && context.may_change(function)).then_some(())?;
         let target = Target::of(context, function);
         let mut sources = Sources::new(target);
         let survey = Survey::of(function, &target, &mut sources, analysis);
