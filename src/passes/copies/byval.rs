@@ -11,7 +11,6 @@
 use std::ops::Range;
 
 use super::callees::{Callees, Calls, retarget};
-use super::is_given_copies;
 use super::parameters::{self, InPlace};
 use super::readers::may_be_written;
 use super::source::{Kind, Linear, Sources};
@@ -40,7 +39,12 @@ fn plain_callee(call: Call) -> Option<Function> {
 }
 
 fn copied_parameters(function: Function) -> impl Iterator<Item = Argument> {
-    function.arguments().filter(|parameter| parameter.attributes().has("byval"))
+    let is_copied = move |&index: &usize| function.attributes(Slot::Parameter(index)).has("byval");
+    (0..function.argument_count()).filter(is_copied).map(move |index| function.argument(index))
+}
+
+pub fn is_given_copies(function: Function) -> bool {
+    copied_parameters(function).next().is_some()
 }
 
 pub fn run(context: &Context, callees: &mut Callees) {

@@ -38,10 +38,11 @@ mod table;
 use crate::analysis::accesses::AccessAnalysis;
 use crate::analysis::index::Effort;
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Block, Function, Inst, Opcode, Slot, Value};
+use crate::ir::{Argument, Block, Function, Inst, Opcode, Value};
 use crate::rewrite::implicit_inputs::{FOR_CASTS, withdraw};
 use crate::target::{Target, may_lose_copies};
 use crate::{OrderedMap, OrderedSet, Set};
+use byval::is_given_copies;
 use callees::Callees;
 use fill::Survey;
 use group::{Aftermath, Group};
@@ -77,10 +78,6 @@ pub fn run(context: &Context) {
 
 fn has_objects(function: Function) -> bool {
     function.entry().instructions().any(|inst| inst.opcode() == Opcode::Alloca)
-}
-
-fn is_given_copies(function: Function) -> bool {
-    (0..function.argument_count()).any(|index| function.attributes(Slot::Parameter(index)).has("byval"))
 }
 
 struct Pass<'a> {
