@@ -3,6 +3,9 @@
 
 ; DEFINE: %{check} = llc -mcpu=gfx942 -verify-machineinstrs | FileCheck %s
 
+; RUN: %opt %amdgpu -passes=spacefold-at-end -opt-bisect-limit=0 -pass-remarks=spacefold -disable-output %s 2>&1 \
+; RUN:   | FileCheck %s --check-prefix=BISECTED
+; BISECTED: callers are kept from losing registers to this
 ; RUN: %opt %amdgpu -passes=spacefold-kernel-calls %s | %{check} --check-prefix=AVOIDS
 ; RUN: %opt %amdgpu -O3 %s | %{check} --check-prefix=AVOIDS
 

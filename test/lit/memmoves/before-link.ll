@@ -34,6 +34,27 @@ define void @lengths(ptr %other, i64 %n) {
   ret void
 }
 
+; CHECK-LABEL: @cast_stays(
+; CHECK: %narrow = addrspacecast ptr %p to ptr addrspace(3)
+; LAST-LABEL: @cast_stays(
+; LAST-NOT: addrspacecast
+; LAST: ret ptr addrspace(3) %p
+define ptr addrspace(3) @cast_stays(i64 %n) {
+  %p = getelementptr inbounds i8, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 %n
+  %narrow = addrspacecast ptr %p to ptr addrspace(3)
+  ret ptr addrspace(3) %narrow
+}
+
+; CHECK-LABEL: @cast_is_not_hoisted(
+; CHECK: atomicrmw add ptr %p,
+; LAST-LABEL: @cast_is_not_hoisted(
+; LAST: %p = getelementptr inbounds i8, ptr addrspace(4) @given
+define void @cast_is_not_hoisted(i64 %n) {
+  %p = getelementptr inbounds i8, ptr addrspacecast (ptr addrspace(4) @given to ptr), i64 %n
+  %old = atomicrmw add ptr %p, i32 0 monotonic
+  ret void
+}
+
 ; CHECK-LABEL: @constant(
 ; CHECK: @unseen(ptr getelementptr
 ; LAST-LABEL: @constant(
