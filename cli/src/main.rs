@@ -4,6 +4,7 @@ mod assembly;
 mod flags;
 mod process;
 mod report;
+mod sandbox;
 mod toolchain;
 mod unit;
 

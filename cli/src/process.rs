@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
+use crate::sandbox;
+
 /// The most lines of a tool's complaint that are passed on. The first error is the one to fix.
 const COMPLAINT_LINES: usize = 20;
 
@@ -17,7 +19,8 @@ pub struct Printed {
 
 pub fn run(command: &mut Command) -> Result<Printed> {
     let program = Path::new(command.get_program()).to_owned();
-    let output = command.stdin(Stdio::null()).output().with_context(|| format!("cannot run {}", program.display()))?;
+    let output =
+        sandbox::output(command.stdin(Stdio::null())).with_context(|| format!("cannot run {}", program.display()))?;
     if !output.status.success() {
         let name = program.file_name().unwrap_or_default().display();
         match complaint(&String::from_utf8_lossy(&output.stderr)) {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 
 use super::demangle;
@@ -37,7 +37,7 @@ pub struct Kernel {
 }
 
 pub fn measure(unit: &Unit, toolchain: &Toolchain, ptxas: &Ptxas) -> Result<Measured> {
-    let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
+    let scratch = crate::sandbox::subdirectory()?;
     let [stock_file, our_file, record] = ["before.s", "after.s", "remarks.yaml"].map(|name| scratch.path().join(name));
     let compile = |output: &Path, record: Option<&Path>| -> Result<Assembly> {
         unit.compile(toolchain, output, record)?;

@@ -95,7 +95,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         None => Ptxas::IfFound,
     };
     rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.map_or(0, NonZeroUsize::get)).build_global()?;
-    let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
+    let scratch = crate::sandbox::create()?;
     let arch = arguments.arch.as_deref();
     let setting = Setting { toolchain: &toolchain, arch, flags: &arguments.flags, scratch: scratch.path() };
 

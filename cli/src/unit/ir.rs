@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Setting, UNOPTIMISED, Unit};
+use super::{Setting, UNOPTIMISED, Unit, outputs};
 use crate::assembly::Gpu;
 use crate::process;
 use crate::toolchain::{Toolchain, llvm_tool};
@@ -26,9 +26,9 @@ pub fn unit(file: &Path, setting: &Setting) -> Result<Unit> {
     let clang = setting.toolchain.clang()?;
     let plugin = setting.toolchain.plugin_for(&clang)?;
     let (opt, llc) = (llvm_tool(&clang, "opt", plugin.llvm)?, llvm_tool(&clang, "llc", plugin.llvm)?);
-    let given = |name: &str| {
-        setting.flags.iter().rev().find_map(|flag| flag.to_str()?.trim_start_matches('-').strip_prefix(name))
-    };
+    let flags = outputs::remove_from_llvm(setting.flags, Path::new("."))?;
+    let given =
+        |name: &str| flags.iter().rev().find_map(|flag| flag.to_str()?.trim_start_matches('-').strip_prefix(name));
     let text = process::run(Command::new(&opt).args(["-S", "-o", "-"]).arg(file))?.stdout;
     let attribute = |name: &str| {
         let groups = text.lines().filter(|line| line.starts_with("attributes #"));
@@ -52,7 +52,7 @@ pub fn unit(file: &Path, setting: &Setting) -> Result<Unit> {
     let defaults = [("O", Some("3")), ("mtriple=", Some(triple)), ("mcpu=", Some(arch)), ("mattr=", ptx)];
     let defaults = defaults.into_iter().filter(|(name, _)| given(name).is_none());
     let defaults = defaults.filter_map(|(name, value)| Some(OsString::from(format!("-{name}{}", value?))));
-    let flags = defaults.chain(setting.flags.iter().cloned()).collect();
+    let all_flags = defaults.chain(flags.iter().cloned()).collect();
 
     let optnone = text.lines().any(|line| line.starts_with("attributes #") && line.contains(" optnone "));
     let notes = [(given("O") == Some("0"), UNOPTIMISED), (optnone, OPTNONE)];
@@ -63,7 +63,7 @@ pub fn unit(file: &Path, setting: &Setting) -> Result<Unit> {
         relocatable: false,
         ptxas: None,
         notes: notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()).collect(),
-        recipe: super::Recipe::Ir(Recipe { file: file.to_owned(), opt, llc, plugin: plugin.path, flags }),
+        recipe: super::Recipe::Ir(Recipe { file: file.to_owned(), opt, llc, plugin: plugin.path, flags: all_flags }),
     })
 }
 

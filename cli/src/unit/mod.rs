@@ -2,6 +2,7 @@
 
 pub mod database;
 mod ir;
+mod outputs;
 mod source;
 
 use std::ffi::OsString;

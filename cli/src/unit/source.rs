@@ -11,30 +11,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Setting, UNOPTIMISED, Unit, extension};
+use super::{Setting, UNOPTIMISED, Unit, extension, outputs};
 use crate::assembly::Gpu;
 use crate::process;
 use crate::toolchain::{Plugin, Toolchain};
-
-/// The driver's flags that split a compile into several jobs or stop it early.
-const SPLITTING: [&str; 4] = ["-save-temps", "--save-temps", "-no-integrated-cpp", "-fembed-bitcode"];
-
-/// A job's flags that choose what is written, or write into the user's build: those with a value, and the starts of
-/// those without.
-const OUTPUTS_WITH_VALUE: [&str; 10] = [
-    "-o",
-    "-dependency-file",
-    "-header-include-file",
-    "-opt-record-file",
-    "-opt-record-format",
-    "-opt-record-passes",
-    "-serialize-diagnostic-file",
-    "-split-dwarf-file",
-    "-split-dwarf-output",
-    "-stack-usage-file",
-];
-const OUTPUTS: [&str; 7] =
-    ["-emit-obj", "-emit-llvm", "-flto", "-ftime-trace", "-stats-file=", "-coverage-notes-file", "-fthin-link-bitcode"];
 
 const STAND_IN: &str = include_str!("stand_in.h");
 const STAND_IN_NOTE: &str = "no toolkit was found, so a stand-in replaces its headers; name one with \
@@ -155,18 +135,25 @@ pub fn of_command(
     directory: &Path,
     toolchain: &Toolchain,
 ) -> Result<Vec<Unit>> {
-    let arguments = arguments.iter().filter(|flag| !SPLITTING.iter().any(|start| starts_with(flag, start)));
-    let listing = process::run(Command::new(compiler).args(["-###", "-w"]).args(arguments).current_dir(directory))?;
+    let mut driver = Command::new(compiler);
+    driver.args(["-###", "-w"]).args(arguments).env("CCC_OVERRIDE_OPTIONS", outputs::driver_edits());
+    let listing = process::run(driver.current_dir(directory))?;
     let jobs = listing.stderr.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b" \""));
     let jobs: Vec<Vec<OsString>> =
         jobs.filter_map(shlex::bytes::split).map(|job| job.into_iter().map(OsString::from_vec).collect()).collect();
     let mut programs = jobs.iter().map(|job| directory.join(&job[0]));
     let ptxas = programs.find(|program| program.ends_with("ptxas") && program.is_file());
 
-    let mut units = Vec::new();
+    let (mut units, mut written) = (Vec::new(), Vec::new());
     for job in jobs.iter().filter(|job| job.get(1).is_some_and(|mode| mode == "-cc1")) {
         let value = |flag: &str| job.windows(2).rev().find(|pair| pair[0] == flag).and_then(|pair| pair[1].to_str());
         let Some(gpu) = value("-triple").and_then(Gpu::of_triple) else { continue };
+        // Where the driver splits a compile into steps, the first has all the flags, and we take it to the end.
+        let continues = job.last().is_some_and(|input| written.iter().any(|output| input == output));
+        written.extend(value("-o"));
+        if continues {
+            continue;
+        }
         ensure!(
             value("-fopenmp-host-ir-file-path").is_none(),
             "OpenMP offload code is measured as IR; compile with -save-temps and give the device's .bc file"
@@ -185,7 +172,12 @@ pub fn of_command(
             relocatable,
             ptxas: ptxas.clone(),
             notes: notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()).collect(),
-            recipe: super::Recipe::Source(Recipe::new(clang, &job[1..], directory, plugin)),
+            recipe: super::Recipe::Source(Recipe::new(
+                clang,
+                &outputs::remove_from_job(&job[1..], directory)?,
+                directory,
+                plugin,
+            )),
         });
     }
     Ok(units)
@@ -205,17 +197,12 @@ impl Recipe {
             if let Some(list) = our_options.filter(|_| flag == "-mllvm") {
                 options = list.to_owned();
                 job.next();
-            } else if OUTPUTS_WITH_VALUE.iter().any(|name| flag == name)
-                || (flag == "-load" && is_ours(next.as_bytes()))
-            {
+            } else if flag == "-load" && is_ours(next.as_bytes()) {
                 job.next();
             } else if flag == "+ptx42" {
                 // With no toolkit clang asks for this version, which is too old for most processors.
                 arguments.push(if plugin.llvm < 21 { "+ptx85" } else { "+ptx88" }.into());
-            } else if !OUTPUTS.iter().any(|start| starts_with(flag, start))
-                && flag != "-S"
-                && !flag.as_bytes().strip_prefix(b"-fpass-plugin=").is_some_and(is_ours)
-            {
+            } else if !flag.as_bytes().strip_prefix(b"-fpass-plugin=").is_some_and(is_ours) {
                 arguments.push(flag.clone());
             }
         }
@@ -225,6 +212,9 @@ impl Recipe {
     pub fn compile(&self, toolchain: &Toolchain, output: &Path, remarks: Option<&Path>) -> Result<()> {
         let mut clang = Command::new(&self.clang);
         clang.current_dir(&self.directory).args(&self.arguments).args(["-S", "-o"]).arg(output);
+        let mut module_cache = OsString::from("-fmodules-cache-path=");
+        module_cache.push(output.with_extension("modules"));
+        clang.arg(module_cache);
         if let Some(remarks) = remarks {
             clang.arg(self.plugin.clang_flag()).env("SPACEFOLD_OPTIONS", toolchain.options(&self.options));
             // A record makes clang track source lines, even without -g.

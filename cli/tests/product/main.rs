@@ -3,6 +3,7 @@
 mod builds;
 mod errors;
 mod install;
+mod outputs;
 mod project;
 mod report;
 mod support;
