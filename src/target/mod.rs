@@ -3,29 +3,16 @@
 pub mod assembly;
 mod gpu;
 pub mod hidden;
+mod operations;
 pub mod runtime;
+mod subtarget;
 
 pub use gpu::{Gpu, Memory};
+pub use operations::{Operation, Unsupported};
+pub use subtarget::Subtarget;
 
 use crate::host::{self, Analyses, Context};
-use crate::ir::{Function, Inst, Layout, Space};
-
-/// What an instruction does through one of its addresses.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
-pub struct Operation {
-    pub reads: bool,
-    pub writes: bool,
-    pub atomic: bool,
-    pub volatile: bool,
-}
-
-/// Why an access cannot name a space.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Unsupported {
-    Write,
-    Atomic,
-    Volatile,
-}
+use crate::ir::{Function, Layout, Space};
 
 /// Whether LLVM's passes may yet make a `memmove` between two spaces, with no pass of ours left to keep NVPTX from
 /// dropping it. They make one of two long copies, and look through casts for its addresses. So nothing may then change
@@ -38,6 +25,7 @@ pub fn may_lose_copies(context: &Context) -> bool {
 #[derive(Clone, Copy)]
 pub struct Target {
     pub gpu: Option<Gpu>,
+    pub subtarget: Subtarget,
     pub analyses: Analyses,
     pub layout: Layout,
     /// The generic space, if the target has one.
@@ -54,7 +42,8 @@ impl Target {
         let flat = if host::default_space_is_flat() { Some(Space(0)) } else { analyses.flat_space() };
         let moves_volatile = context.options.volatile && gpu == Some(Gpu::Amdgpu);
         let may_lose_copies = may_lose_copies(context);
-        Self { gpu, analyses, layout: context.module.layout(), flat, may_lose_copies, moves_volatile }
+        let subtarget = Subtarget::of(function, gpu);
+        Self { gpu, subtarget, analyses, layout: context.module.layout(), flat, may_lose_copies, moves_volatile }
     }
 
     pub fn memory(&self, space: Space) -> Option<Memory> {
@@ -81,32 +70,5 @@ impl Target {
     /// Whether casts take null to the other space's null and back. PTX's `cvta` only adds or subtracts a base.
     pub fn keeps_null(&self) -> bool {
         self.gpu == Some(Gpu::Amdgpu)
-    }
-
-    /// The other space through which `operation` must write an address in `space`. AMDGPU's constant memory is part of
-    /// global memory, and `amdgpu-attributor` would move a generic write, even one that never runs, to the constant space.
-    pub fn writable_view(&self, operation: Operation, space: Space) -> Option<Space> {
-        let writes_constant = operation.writes && self.memory(space) == Some(Memory::Constant);
-        self.gpu.filter(|&gpu| gpu == Gpu::Amdgpu && writes_constant)?.space(Memory::Global)
-    }
-
-    /// Whether `space` has an instruction for what `access` does.
-    pub fn supports(&self, access: Inst, operation: Operation, space: Space) -> Result<(), Unsupported> {
-        let memory = self.memory(space);
-        let read_only = matches!(memory, Some(Memory::Constant | Memory::Parameter));
-        if operation.writes && read_only {
-            Err(Unsupported::Write)
-        } else if operation.atomic && self.gpu == Some(Gpu::Nvptx) && (read_only || memory == Some(Memory::Local)) {
-            Err(Unsupported::Atomic)
-        } else if operation.volatile && !self.has_volatile_form(access, space) {
-            Err(Unsupported::Volatile)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn has_volatile_form(&self, access: Inst, space: Space) -> bool {
-        let writable = matches!(self.memory(space), Some(Memory::Global | Memory::Shared | Memory::Local));
-        (self.moves_volatile && writable) || self.analyses.has_volatile_variant(access, space)
     }
 }
