@@ -1,4 +1,4 @@
-//! Builds the C++ shim and links the shared LLVM that the plugin will find its symbols in.
+//! Builds the C++ shim and the tap for clang, and links the shared LLVM that the plugin will find its symbols in.
 
 use std::process::Command;
 
@@ -13,19 +13,22 @@ fn llvm_config(query: &str) -> String {
 }
 
 fn main() {
-    println!("cargo::rerun-if-changed=shim/pipeline.cpp");
+    println!("cargo::rerun-if-changed=shim");
     println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
-    cc::Build::new()
-        .cpp(true)
+    let mut cpp = cc::Build::new();
+    cpp.cpp(true)
         .std("c++17")
         .opt_level(0)
         .debug(false)
         .flag("-fno-exceptions")
         .flag("-fno-rtti")
         .flag("-isystem")
-        .flag(llvm_config("--includedir"))
-        .file("shim/pipeline.cpp")
-        .compile("pipeline");
+        .flag(llvm_config("--includedir"));
+    let tap = format!("{}/libtap.so", std::env::var("OUT_DIR").expect("cargo sets it"));
+    let status = cpp.get_compiler().to_command().args(["-shared", "shim/tap.cpp", "-o", &tap]).status();
+    assert!(status.is_ok_and(|status| status.success()), "cannot build shim/tap.cpp");
+    println!("cargo::rustc-env=TAP_PLUGIN={tap}");
+    cpp.file("shim/pipeline.cpp").compile("pipeline");
     let libraries = llvm_config("--libdir");
     println!("cargo::rustc-link-search=native={libraries}");
     println!("cargo::rustc-link-lib=dylib=LLVM-22");

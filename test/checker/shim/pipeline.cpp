@@ -1,5 +1,6 @@
 // What LLVM's C API lacks: pass plugins, and the names of remarks.
 
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -8,6 +9,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -77,10 +79,12 @@ void checker_register_targets() {
   LLVMInitializeAMDGPUTargetMC();
   LLVMInitializeAMDGPUAsmPrinter();
   LLVMInitializeAMDGPUAsmParser();
+  // This machine pass merges allocas in the IR too, which the checker reads after code generation.
+  cl::getRegisteredOptions().lookup("no-stack-coloring")->addOccurrence(0, "", "true");
 }
 
 TargetMachine *checker_new_machine(const char *Name, const char *Processor, const char *Features,
-                                   Sink Errors) {
+                                   int Level, Sink Errors) {
   const Triple Parsed(Name);
   std::string Error;
   const Target *Found = TargetRegistry::lookupTarget(Parsed, Error);
@@ -89,7 +93,7 @@ TargetMachine *checker_new_machine(const char *Name, const char *Processor, cons
     return nullptr;
   }
   return Found->createTargetMachine(Parsed, Processor, Features, {}, {}, {},
-                                    CodeGenOptLevel::Aggressive);
+                                    CodeGenOpt::getLevel(Level).value_or(CodeGenOptLevel::Default));
 }
 
 void checker_free_machine(TargetMachine *Machine) { delete Machine; }
@@ -138,6 +142,7 @@ void checker_compile(Module *M, TargetMachine *Machine, Sink Assembly, Sink Rema
   raw_svector_ostream Stream(Text);
   {
     legacy::PassManager Passes;
+    Passes.add(new TargetLibraryInfoWrapperPass(M->getTargetTriple()));
     if (Machine->addPassesToEmitFile(Passes, Stream, nullptr, CodeGenFileType::AssemblyFile)) {
       Errors("the target cannot write assembly");
       return;

@@ -1,8 +1,7 @@
 //! Judges many seeds in worker processes, so that a crash or a hang costs one seed and names it.
 
-use crate::Target;
-use crate::judge::{Judge, Report, STOCK, Verdict};
-use crate::llvm::Compiler;
+use crate::judge::{Report, STOCK, Verdict};
+use crate::llvm;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -20,16 +19,25 @@ const TOLERATED_UNJUDGED: u64 = 50;
 #[derive(Serialize, Deserialize)]
 enum Message {
     Stage(String),
+    /// LLVM is about to end the process.
+    Fatal(String),
     Done(Report),
 }
 
-/// The worker's side: reads seeds from standard input until it ends.
-pub fn serve(compiler: &Compiler, pipelines: &[String], codegen: bool, target: Option<Target>) -> Result<()> {
-    let send = |message: &Message| println!("{}", serde_json::to_string(message).expect("messages are plain data"));
-    let announce = |stage: &str| send(&Message::Stage(stage.to_owned()));
-    let judge = Judge { compiler, pipelines, codegen, announce: &announce };
+fn send(message: &Message) {
+    println!("{}", serde_json::to_string(message).expect("messages are plain data"));
+}
+
+/// Tells the parent which stage a worker begins.
+pub fn announce(stage: &str) {
+    send(&Message::Stage(stage.to_owned()));
+}
+
+/// The worker's side: judges seeds from standard input until it ends.
+pub fn serve(mut judge: impl FnMut(u64) -> Result<Report>) -> Result<()> {
+    llvm::on_fatal_error(|message| send(&Message::Fatal(message.lines().next().unwrap_or_default().to_owned())));
     for line in std::io::stdin().lines() {
-        send(&Message::Done(judge.seed(line?.parse()?, target)));
+        send(&Message::Done(judge(line?.parse()?)?));
     }
     Ok(())
 }
@@ -62,6 +70,7 @@ impl Worker {
         let reason = loop {
             match self.messages.recv_timeout(patience) {
                 Ok(Message::Stage(next)) => stage = Some(next),
+                Ok(Message::Fatal(error)) => break format!("crash: {error}"),
                 Ok(Message::Done(report)) => return Ok((report, true)),
                 Err(RecvTimeoutError::Timeout) => break format!("hang: no end after {patience:?}"),
                 Err(RecvTimeoutError::Disconnected) => break format!("crash: {}", self.process.wait()?),
@@ -69,7 +78,7 @@ impl Worker {
         };
         let verdict = match stage {
             None => bail!("a worker did not start: {reason}"),
-            Some(stage) if stage.starts_with(STOCK) => Verdict::Stock(format!("{stage}: {reason}")),
+            Some(stage) if stage.starts_with(STOCK) => Verdict::Stock(format!("{}: {reason}", &stage[STOCK.len()..])),
             Some(pipeline) => Verdict::Failed { pipeline, reason },
         };
         Ok((Report { verdict, ..Report::default() }, false))
@@ -90,7 +99,8 @@ pub type Spawn<'a> = &'a (dyn Fn(Option<&str>) -> Command + Sync);
 fn assign_blame(verdict: Verdict, seed: u64, patience: Duration, worker: Spawn) -> Result<Verdict> {
     if let Verdict::Failed { pipeline, reason } = &verdict
         && !pipeline.contains("spacefold")
-        && !Worker::start(worker(Some(pipeline)))?.judge(seed, patience)?.1
+        && let (stock, alive) = Worker::start(worker(Some(pipeline)))?.judge(seed, patience)?
+        && (!alive || matches!(stock.verdict, Verdict::Stock(_)))
     {
         return Ok(Verdict::Stock(format!("{pipeline}: {reason}")));
     }
@@ -137,6 +147,8 @@ pub struct Tally {
     failed: u64,
     skipped: u64,
     stock: u64,
+    /// How many programs failed in each way.
+    kinds: BTreeMap<String, u64>,
     /// For each rewrite, how often it fired, and in how many programs.
     rewrites: BTreeMap<String, (u64, u64)>,
 }
@@ -149,6 +161,9 @@ impl Tally {
             Verdict::Skipped(_) => &mut self.skipped,
             Verdict::Failed { .. } | Verdict::Invalid(_) => &mut self.failed,
         } += 1;
+        if let Some(kind) = report.verdict.kind() {
+            *self.kinds.entry(kind.to_owned()).or_default() += 1;
+        }
         report.rewrites.sort();
         for same in report.rewrites.chunk_by(|a, b| a == b) {
             let (times, programs) = self.rewrites.entry(same[0].clone()).or_default();
@@ -170,6 +185,12 @@ impl std::fmt::Display for Tally {
         }
         for (name, (times, programs)) in &self.rewrites {
             writeln!(out, "{times:>9} {programs:>9}  {name}")?;
+        }
+        if !self.kinds.is_empty() {
+            writeln!(out, "{:>9}  kind of failure", "programs")?;
+        }
+        for (kind, programs) in &self.kinds {
+            writeln!(out, "{programs:>9}  {kind}")?;
         }
         writeln!(out, "{} skipped, {} wrong in stock LLVM", self.skipped, self.stock)?;
         write!(out, "{} passed, {} failed", self.passed, self.failed)

@@ -3,7 +3,7 @@
 use crate::generate::{self, Platform};
 use crate::job::Job;
 use crate::llvm::{Compiler, Context, Module, Plugins};
-use crate::sim::{self, Outcome, Stop};
+use crate::sim::{self, Outcome, Rules, Stop};
 use crate::{Target, abi};
 use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 
 /// Stages whose name starts with this run no code of the plugin.
 pub const STOCK: &str = "stock ";
+/// Separates pipelines among which each seed picks one.
+pub const OR: char = '|';
 
 /// From best to worst.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +32,15 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// The kind of mistake, if the program failed.
+    pub fn kind(&self) -> Option<&str> {
+        match self {
+            Self::Failed { reason, .. } => reason.split(':').next(),
+            Self::Invalid(_) => Some("wrong before any pass"),
+            _ => None,
+        }
+    }
+
     /// For a program that does not even run as it is.
     pub fn without_reference(stop: Stop) -> Self {
         match stop {
@@ -52,31 +63,38 @@ pub struct Reference<'a> {
     library: Option<Module<'a>>,
     layouts: BTreeMap<String, Vec<abi::Slot>>,
     target: Target,
+    rules: Rules,
     outcome: Outcome,
 }
 
 fn run_linked<'a>(
+    rules: Rules,
     module: &Module<'a>,
     library: Option<&Module<'a>>,
     job: &Job,
     schedule: u64,
 ) -> Result<Outcome, Stop> {
     let Some(library) = library else {
-        return sim::run(module, job, schedule);
+        return sim::run_under(rules, module, job, schedule);
     };
     let mut linked = module.clone();
     linked.link(library.clone()).map_err(|error| Stop::Fault(format!("no link: {error}")))?;
-    sim::run(&linked, job, schedule)
+    sim::run_under(rules, &linked, job, schedule)
 }
 
 impl<'a> Reference<'a> {
     pub fn new(context: &'a Context, module: &Module<'a>, job: &'a Job) -> Result<Self, Stop> {
+        Self::under(Rules::default(), context, module, job)
+    }
+
+    /// The same as [`Self::new`], with other rules for every run.
+    pub fn under(rules: Rules, context: &'a Context, module: &Module<'a>, job: &'a Job) -> Result<Self, Stop> {
         let invalid = |error: anyhow::Error| Stop::Fault(format!("{error:#}"));
         let library = job.library.as_ref().map(|text| context.parse(text.as_bytes()).context("in the library"));
         let library = library.transpose().map_err(invalid)?;
         let target = Target::of(module).map_err(invalid)?;
-        let outcome = run_linked(module, library.as_ref(), job, 0)?;
-        Ok(Self { job, library, layouts: abi::kernels(target, module), target, outcome })
+        let outcome = run_linked(rules, module, library.as_ref(), job, 0)?;
+        Ok(Self { job, library, layouts: abi::kernels(target, module), target, rules, outcome })
     }
 
     pub fn outcome(&self) -> &Outcome {
@@ -85,6 +103,15 @@ impl<'a> Reference<'a> {
 
     /// Checks that `after` is valid, is launched in the same way, and does the same.
     pub fn compare(&self, after: &Module<'a>, schedule: u64) -> Result<(), Stop> {
+        self.compare_under(self.rules, after, schedule)
+    }
+
+    /// The same as [`Self::compare`], for a module that the back end has compiled.
+    pub fn compare_lowered(&self, after: &Module<'a>, schedule: u64) -> Result<(), Stop> {
+        self.compare_under(Rules { lowered: true, ..self.rules }, after, schedule)
+    }
+
+    fn compare_under(&self, rules: Rules, after: &Module<'a>, schedule: u64) -> Result<(), Stop> {
         after.verify().map_err(|error| Stop::Fault(format!("invalid IR: {error}")))?;
         let layouts = abi::kernels(self.target, after);
         let places = |slots: &Vec<abi::Slot>| slots.iter().map(|slot| (slot.offset, slot.size)).collect::<Vec<_>>();
@@ -96,14 +123,14 @@ impl<'a> Reference<'a> {
                 )));
             }
         }
-        let outcome = run_linked(after, self.library.as_ref(), self.job, schedule)?;
+        let outcome = run_linked(rules, after, self.library.as_ref(), self.job, schedule)?;
         self.outcome.difference(&outcome).map_or(Ok(()), |difference| Err(Stop::Fault(difference)))
     }
 }
 
 /// The program that a seed stands for in a fuzzing run.
 pub fn seeded(seed: u64, target: Option<Target>) -> (generate::Program, Platform) {
-    let target = target.unwrap_or(if seed.is_multiple_of(2) { Target::Nvptx } else { Target::Amdgpu });
+    let target = target.unwrap_or(Target::of_seed(seed));
     let platform = if seed % 16 < 2 { Platform::Hardware } else { Platform::Simulator };
     (generate::program(target, seed, platform), platform)
 }
@@ -122,12 +149,15 @@ impl Judge<'_> {
     pub fn seed(&self, seed: u64, target: Option<Target>) -> Report {
         (self.announce)("the generator");
         let (program, platform) = seeded(seed, target);
-        let with_options = |pipeline: &String| {
+        let with_options = |choices: &String| {
+            let choices: Vec<_> = choices.split(OR).collect();
+            // The lowest bit picks the target.
+            let pipeline = choices[(seed / 2 % choices.len() as u64) as usize];
             let is_one_pass = pipeline.starts_with("spacefold") && !pipeline.contains(['<', ',']);
             if is_one_pass && !program.options.is_empty() {
                 format!("{pipeline}<{}>", program.options.join(";"))
             } else {
-                pipeline.clone()
+                pipeline.to_owned()
             }
         };
         let pipelines: Vec<_> = self.pipelines.iter().map(with_options).collect();

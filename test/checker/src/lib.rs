@@ -1,8 +1,8 @@
 //! Spacefold's differential checker: a program must leave the same memory before and after a pass.
 //!
 //! [`generate`] writes programs, [`sim`] runs them, [`judge`] compares the runs, and [`fuzz`]
-//! does so for many seeds. Nothing here is shared with the plugin, so that one wrong belief
-//! about a target cannot hide itself.
+//! does so for many seeds. [`source`] does the same for CUDA and HIP source that clang builds.
+//! Nothing here is shared with the plugin, so that one wrong belief about a target cannot hide itself.
 
 pub mod abi;
 pub mod corpus;
@@ -12,10 +12,11 @@ pub mod job;
 pub mod judge;
 pub mod llvm;
 pub mod sim;
+pub mod source;
 
 use anyhow::{Result, bail};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Target {
     Nvptx,
     Amdgpu,
@@ -32,6 +33,11 @@ impl Target {
                  ni:7:8:9"
             }
         }
+    }
+
+    /// The target of a generated program, unless the user names one.
+    pub fn of_seed(seed: u64) -> Self {
+        if seed.is_multiple_of(2) { Self::Nvptx } else { Self::Amdgpu }
     }
 
     pub fn of(module: &llvm::Module) -> Result<Self> {

@@ -6,7 +6,7 @@ use spacefold_checker::generate::{self, Platform};
 use spacefold_checker::job::Job;
 use spacefold_checker::judge::{self, Judge, Reference, Verdict};
 use spacefold_checker::llvm::{Compiler, Context, Plugins};
-use spacefold_checker::{Target, corpus, fuzz};
+use spacefold_checker::{Target, corpus, fuzz, source};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -23,7 +23,7 @@ const PLUGIN_PASSES: [&str; 9] = [
     "spacefold-forward",
     "spacefold-hidden-args",
     "spacefold",
-    "default<O3>",
+    "default<O3>|lto<O3>|default<O3> then stock default<O3>",
 ];
 
 /// Runs generated GPU kernels on the CPU before and after passes, and compares the results.
@@ -32,6 +32,9 @@ const PLUGIN_PASSES: [&str; 9] = [
 struct Cli {
     #[command(subcommand)]
     action: Option<Action>,
+    /// Generate CUDA and HIP source, build it with clang, and judge what instruction selection is given
+    #[arg(long, conflicts_with_all = ["passes", "pipeline", "codegen"])]
+    source: bool,
     /// How many programs to judge
     #[arg(long, default_value_t = 1000)]
     seeds: u64,
@@ -53,7 +56,7 @@ struct Setup {
     /// Load no plugin, and judge stock LLVM
     #[arg(long, conflicts_with = "plugin")]
     no_plugin: bool,
-    /// Passes to judge, each alone [default: all of the plugin's, and default<O3>]
+    /// Passes to judge, each alone [default: all of the plugin's, and a whole pipeline]
     #[arg(long, value_delimiter = ',', value_name = "LIST")]
     passes: Vec<String>,
     /// A pipeline to judge as a whole, in opt's syntax; may be repeated
@@ -91,6 +94,15 @@ enum Action {
         #[command(flatten)]
         setup: Setup,
     },
+    /// Write the sources of a seed of --source, the commands that build them, and the IR that was judged
+    #[command(mut_args(|arg| { let unused = ["passes", "pipeline", "codegen"].contains(&arg.get_id().as_str()); arg.hide(unused) }))]
+    Sources {
+        seed: u64,
+        #[arg(long, value_name = "DIRECTORY")]
+        out: PathBuf,
+        #[command(flatten)]
+        setup: Setup,
+    },
     /// Judge one module, as text or bitcode
     Check {
         module: PathBuf,
@@ -109,6 +121,13 @@ enum Action {
     },
     #[command(hide = true)]
     Worker(Setup),
+    #[command(hide = true)]
+    SourceWorker {
+        /// Where it may make a folder for its files
+        scratch: PathBuf,
+        #[command(flatten)]
+        setup: Setup,
+    },
     /// The test for llvm-reduce: succeeds if `check` with these arguments fails in this way
     #[command(hide = true)]
     FailsWith {
@@ -125,11 +144,16 @@ impl Setup {
         if chosen.is_empty() { usual.iter().map(|&pass| pass.to_owned()).collect() } else { chosen }
     }
 
+    /// Each pipeline that a seed could pick.
+    fn every_pipeline(&self) -> Vec<String> {
+        self.pipelines().iter().flat_map(|choices| choices.split(judge::OR)).map(str::to_owned).collect()
+    }
+
     /// Loads the plugin, and rejects pipelines that do not parse.
     fn compiler(&self) -> Result<Compiler> {
         ensure!(self.plugin.is_some() || self.no_plugin, "give --plugin PATH, or --no-plugin");
         let compiler = Compiler::new(self.plugin.as_deref())?;
-        for pipeline in self.pipelines() {
+        for pipeline in self.every_pipeline() {
             compiler.validate(&pipeline).with_context(|| format!("in the pipeline {pipeline}"))?;
         }
         Ok(compiler)
@@ -160,6 +184,29 @@ impl Setup {
         };
         fuzz::run(start..start.saturating_add(count), jobs, Duration::from_secs(self.timeout), &worker, receive)
     }
+
+    fn judge_sources(
+        &self,
+        start: u64,
+        count: u64,
+        jobs: usize,
+        receive: impl FnMut(u64, judge::Report),
+    ) -> Result<()> {
+        let (program, scratch) = (std::env::current_exe()?, tempfile::tempdir()?);
+        let worker = |stock: Option<&str>| {
+            let mut command = Command::new(&program);
+            command.arg("source-worker").arg(scratch.path()).arg(format!("--timeout={}", self.timeout));
+            command.args(self.arguments(&[], if stock.is_some() { Plugins::Stock } else { Plugins::Loaded }));
+            command
+        };
+        // A worker ends a clang that hangs, and needs a moment to say so.
+        let patience = Duration::from_secs(self.timeout.saturating_add(5));
+        fuzz::run(start..start.saturating_add(count), jobs, patience, &worker, receive)
+    }
+
+    fn source_judge(&self, folder: &Path, announce: fn(&str)) -> Result<source::Judge> {
+        source::Judge::new(self.compiler()?, self.plugin.as_deref(), folder, self.timeout, announce)
+    }
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {
@@ -176,16 +223,25 @@ fn run_seeds(cli: &Cli) -> Result<bool> {
     cli.setup.compiler()?;
     let jobs = cli.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
     let (mut tally, mut first_failure) = (fuzz::Tally::default(), None);
-    cli.setup.judge_seeds(cli.start, cli.seeds, jobs.get(), |seed, report| {
+    let receive = |seed, report: judge::Report| {
         if report.verdict != Verdict::Passed {
             println!("seed {seed}: {}", report.verdict);
+        }
+        if cli.source && report.verdict.kind().is_some() {
+            let setup = cli.setup.arguments(&[], Plugins::Loaded).join(" ".as_ref());
+            println!("  To reproduce: scripts/fuzz sources {seed} --out seed-{seed} {}", setup.display());
         }
         if matches!(report.verdict, Verdict::Failed { .. }) {
             first_failure.get_or_insert(seed);
         }
         tally.add(report);
-    })?;
-    if let Some(seed) = first_failure {
+    };
+    if cli.source {
+        cli.setup.judge_sources(cli.start, cli.seeds, jobs.get(), receive)?;
+    } else {
+        cli.setup.judge_seeds(cli.start, cli.seeds, jobs.get(), receive)?;
+    }
+    if let Some(seed) = first_failure.filter(|_| !cli.source) {
         println!("To shrink a failure, run `scripts/fuzz reduce {seed}` with the same --target and passes.");
     }
     println!("{tally}");
@@ -240,11 +296,35 @@ fn reduce(seed: u64, out: &Path, setup: &Setup) -> Result<()> {
     Ok(())
 }
 
+fn write_sources(seed: u64, out: &Path, setup: &Setup) -> Result<bool> {
+    let mut judge = setup.source_judge(out, |_| {})?;
+    let case = source::Case::new(seed, setup.target);
+    judge.explain(&case)?;
+    println!("The sources and build.sh are in {}.", out.display());
+    let verdict = judge.case(&case)?;
+    println!("seed {seed}: {verdict}");
+    Ok(verdict == Verdict::Passed)
+}
+
+fn serve(setup: &Setup) -> Result<()> {
+    let (compiler, pipelines) = (&setup.compiler()?, &setup.pipelines());
+    let judge = Judge { compiler, pipelines, codegen: setup.codegen, announce: &fuzz::announce };
+    fuzz::serve(|seed| Ok(judge.seed(seed, setup.target)))
+}
+
+fn serve_sources(scratch: &Path, setup: &Setup) -> Result<()> {
+    let mut judge = setup.source_judge(&scratch.join(std::process::id().to_string()), fuzz::announce)?;
+    fuzz::serve(|seed| {
+        let verdict = judge.case(&source::Case::new(seed, setup.target))?;
+        Ok(judge::Report { verdict, rewrites: Vec::new() })
+    })
+}
+
 fn check(module: &Path, job: &Path, setup: &Setup) -> Result<bool> {
     let job: Job = serde_json::from_slice(&read(job)?).with_context(|| format!("in {}", job.display()))?;
     let judge = Judge {
         compiler: &setup.compiler()?,
-        pipelines: &setup.pipelines(),
+        pipelines: &setup.every_pipeline(),
         codegen: setup.codegen,
         announce: &|_| {},
     };
@@ -260,7 +340,7 @@ fn check_corpus(directory: Option<&Path>, setup: &Setup) -> Result<bool> {
     };
     let judge = Judge {
         compiler: &setup.compiler()?,
-        pipelines: &setup.pipelines(),
+        pipelines: &setup.every_pipeline(),
         codegen: setup.codegen,
         announce: &|_| {},
     };
@@ -295,9 +375,9 @@ fn main() -> Result<ExitCode> {
         Some(Action::Reduce { seed, out, setup }) => reduce(*seed, out, setup).map(|()| true)?,
         Some(Action::Check { module, job, setup }) => check(module, job, setup)?,
         Some(Action::Corpus { directory, setup }) => check_corpus(directory.as_deref(), setup)?,
-        Some(Action::Worker(setup)) => {
-            fuzz::serve(&setup.compiler()?, &setup.pipelines(), setup.codegen, setup.target).map(|()| true)?
-        }
+        Some(Action::Sources { seed, out, setup }) => write_sources(*seed, out, setup)?,
+        Some(Action::Worker(setup)) => serve(setup).map(|()| true)?,
+        Some(Action::SourceWorker { scratch, setup }) => serve_sources(scratch, setup).map(|()| true)?,
         Some(Action::FailsWith { kind, arguments }) => fails_with(kind, arguments)?,
     };
     Ok(if success { ExitCode::SUCCESS } else { ExitCode::FAILURE })

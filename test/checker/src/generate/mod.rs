@@ -34,7 +34,8 @@ mod writer;
 
 use crate::Target;
 use crate::job::{Data, Job, Launch};
-use writer::{Pointer, Writer, when};
+use writer::{Pointer, Writer};
+pub(crate) use writer::{pick, when};
 
 pub struct Program {
     pub ir: String,

@@ -17,6 +17,18 @@ pub fn when(allowed: bool, weight: u32) -> u32 {
     if allowed { weight } else { 0 }
 }
 
+/// One of the choices, each as likely as its weight says.
+pub fn pick<T: Copy>(rng: &mut Rng, weighted: &[(u32, T)]) -> T {
+    let mut ticket = rng.u32(..weighted.iter().map(|entry| entry.0).sum::<u32>());
+    for &(weight, choice) in weighted {
+        match ticket.checked_sub(weight) {
+            Some(rest) => ticket = rest,
+            None => return choice,
+        }
+    }
+    unreachable!("the ticket is below the total")
+}
+
 /// A generic pointer to four initialised words, aligned to 4.
 #[derive(Clone)]
 pub struct Pointer {
@@ -144,14 +156,7 @@ impl Writer {
     }
 
     pub fn pick<T: Copy>(&mut self, weighted: &[(u32, T)]) -> T {
-        let mut ticket = self.rng.u32(..weighted.iter().map(|entry| entry.0).sum::<u32>());
-        for &(weight, choice) in weighted {
-            match ticket.checked_sub(weight) {
-                Some(rest) => ticket = rest,
-                None => return choice,
-            }
-        }
-        unreachable!("the ticket is below the total")
+        pick(&mut self.rng, weighted)
     }
 
     pub fn any<T: Copy>(&mut self, choices: &[T]) -> T {

@@ -8,7 +8,7 @@ pub use llvm_sys::{
     LLVMAtomicOrdering as Ordering, LLVMAtomicRMWBinOp as RmwOp, LLVMIntPredicate as IntPredicate,
     LLVMOpcode as Opcode, LLVMTypeKind as TypeKind, LLVMValueKind as ValueKind,
 };
-pub use pipeline::{Compiler, Plugins};
+pub use pipeline::{Compiler, Machine, Plugins, THEN_STOCK, on_fatal_error};
 pub use types::{Layout, Type};
 pub use value::{Place, Value};
 
@@ -129,9 +129,18 @@ impl Module<'_> {
             llvm_sys::linker::LLVMLinkModules2(self.raw, other.raw)
         };
         if failed != 0 {
-            bail!("the module does not link with its library");
+            bail!("the modules do not link");
         }
         Ok(())
+    }
+
+    /// Adds `suffix` to the name of each variable that starts with `prefix`.
+    pub fn rename_variables(&mut self, prefix: &str, suffix: &str) {
+        for variable in self.variables().filter(|variable| variable.name().starts_with(prefix)) {
+            let name = variable.name() + suffix;
+            // SAFETY: the variable is live, and LLVM copies the name.
+            unsafe { LLVMSetValueName2(variable.raw, name.as_ptr().cast(), name.len()) }
+        }
     }
 
     pub fn layout(&self) -> Layout<'_> {

@@ -5,7 +5,7 @@ use super::ValueKind::{self, *};
 use super::{IntPredicate, Ordering, RmwOp, Type, copy_text, take_message};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMLinkage};
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMLinkage, LLVMVisibility};
 use std::iter::successors;
 use std::marker::PhantomData;
 
@@ -96,6 +96,10 @@ impl<'m> Value<'m> {
             |raw| LLVMIsDeclaration(raw) != 0;
         is_exported(kind: LLVMGlobalVariableValueKind | LLVMFunctionValueKind) -> bool =
             |raw| LLVMGetLinkage(raw) == LLVMLinkage::LLVMExternalLinkage;
+        is_hidden(kind: LLVMGlobalVariableValueKind | LLVMFunctionValueKind) -> bool =
+            |raw| LLVMGetVisibility(raw) == LLVMVisibility::LLVMHiddenVisibility;
+        is_used(kind: LLVMGlobalVariableValueKind | LLVMFunctionValueKind) -> bool =
+            |raw| !LLVMGetFirstUse(raw).is_null();
         initializer(kind: LLVMGlobalVariableValueKind) -> Option<Self> =
             |raw| Self::new(LLVMGetInitializer(raw));
         is_constant_variable(kind: LLVMGlobalVariableValueKind) -> bool =
@@ -221,6 +225,23 @@ impl<'m> Value<'m> {
                 !LLVMGetMetadata(self.raw, kind).is_null()
             }
         }
+    }
+
+    /// The integer in a function's metadata of the form `!name !{i32 N}`.
+    pub fn metadata_number(self, name: &str) -> Option<u64> {
+        assert!(self.kind() == LLVMFunctionValueKind);
+        // SAFETY: it is a global object, indices are below the count, and the list is freed after its last use.
+        let operand = unsafe {
+            let (context, mut count) = (LLVMGetTypeContext(self.ty().raw), 0);
+            let kind = LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32);
+            let list = LLVMGlobalCopyAllMetadata(self.raw, &mut count);
+            let index = (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(list, index) == kind);
+            let node =
+                index.map(|index| LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(list, index)));
+            LLVMDisposeValueMetadataEntries(list);
+            Self::new(LLVMGetOperand(node.filter(|&node| LLVMGetMDNodeNumOperands(node) == 1)?, 0))
+        };
+        operand?.integer().map(|bits| bits as u64)
     }
 
     /// All attributes at one place of a function or a call.

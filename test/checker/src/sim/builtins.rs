@@ -5,6 +5,7 @@ use super::compute::{Pure, Rule};
 use super::memory::{CLUSTER, CONSTANT, GENERIC, GLOBAL, SHARED, STACK};
 use super::numbers::{self, Flags};
 use super::value::{Kind, Shape};
+use super::wave::Wave;
 use super::{Run, Stop, fault};
 use crate::llvm::{Opcode::*, RmwOp::*};
 use std::rc::Rc;
@@ -30,6 +31,9 @@ pub enum Builtin {
     Index(Register, usize),
     HiddenArguments,
     DispatchPacket,
+    ArgumentSegment,
+    KernelNumber,
+    Wave(Wave),
     IsIn(u32),
     MapToBlock,
     Constant(u64),
@@ -90,6 +94,9 @@ pub fn is_inert(name: &str) -> bool {
         "llvm.sideeffect",
         "llvm.nvvm.membar.",
         "llvm.nvvm.barrier.cluster.arrive",
+        "llvm.amdgcn.end.cf",
+        "llvm.amdgcn.s.barrier.signal",
+        "llvm.amdgcn.wave.barrier",
     ];
     inert.iter().any(|prefix| name.starts_with(prefix))
 }
@@ -118,14 +125,21 @@ pub fn declared(name: &str, call: &Signature) -> Run<Op> {
             Builtin::Lifetime { space: space(0), starts: intrinsic.ends_with("start") }
         }
         "assume" => Builtin::Assume,
-        "trap" => Builtin::Trap,
-        "amdgcn.s.barrier" | "nvvm.barrier.cta.sync.all" | "nvvm.barrier.cta.sync.aligned.all" => {
-            Builtin::Barrier(Scope::Block)
-        }
+        "trap" | "amdgcn.unreachable" => Builtin::Trap,
+        "amdgcn.s.barrier"
+        | "amdgcn.s.barrier.wait"
+        | "nvvm.barrier.cta.sync.all"
+        | "nvvm.barrier.cta.sync.aligned.all" => Builtin::Barrier(Scope::Block),
         "nvvm.barrier.cluster.wait" => Builtin::Barrier(Scope::Cluster),
         "nvvm.mapa" => Builtin::MapToBlock,
         "amdgcn.implicitarg.ptr" => Builtin::HiddenArguments,
         "amdgcn.dispatch.ptr" => Builtin::DispatchPacket,
+        "amdgcn.kernarg.segment.ptr" => Builtin::ArgumentSegment,
+        "amdgcn.lds.kernel.id" => Builtin::KernelNumber,
+        "experimental.cttz.elts" => return Ok(call.pure(Rule::FirstSetLane)),
+        "uadd.with.overflow" => return Ok(call.pure(Rule::WithCarry(LLVMAdd))),
+        "usub.with.overflow" => return Ok(call.pure(Rule::WithCarry(LLVMSub))),
+        "umul.with.overflow" => return Ok(call.pure(Rule::WithCarry(LLVMMul))),
         "amdgcn.is.shared" | "nvvm.isspacep.shared" => Builtin::IsIn(SHARED),
         "amdgcn.is.private" | "nvvm.isspacep.local" => Builtin::IsIn(STACK),
         "nvvm.isspacep.global" => Builtin::IsIn(GLOBAL),
@@ -137,6 +151,7 @@ pub fn declared(name: &str, call: &Signature) -> Run<Op> {
             let op = index_register(intrinsic)
                 .or_else(|| numbers::named(intrinsic).map(|found| call.pure(Rule::Intrinsic(found))))
                 .or_else(|| reduction(intrinsic).map(|rule| call.pure(Rule::Reduce(Box::new(rule)))))
+                .or_else(|| Wave::named(intrinsic).map(|found| Op::Builtin(Builtin::Wave(found))))
                 .or_else(|| scoped_atomic(intrinsic, call));
             return op.ok_or_else(unknown);
         }
@@ -211,7 +226,8 @@ pub fn assembly(text: &str, call: &Signature) -> Run<Op> {
     let identity = || call.pure(Rule::Cast(LLVMBitCast, Flags::default()));
     let returns = call.result.kind != Kind::Void;
     Ok(match (&words[..], call.arguments.len()) {
-        ([], _) if !returns => Op::Nothing,
+        ([] | [".reg", ".pred", _], _) if !returns => Op::Nothing,
+        ([label], 0) if label.ends_with(':') && !returns => Op::Nothing,
         ([] | ["mov.b64" | "mov.b32", "$0", "$1"], 1) if call.arguments[0].bits == call.result.bits => identity(),
         (["mov.u32" | "v_mov_b32", "$0", number], 0) => {
             Op::Builtin(Builtin::Constant(number.parse().map_err(|_| unknown())?))

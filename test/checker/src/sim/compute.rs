@@ -27,16 +27,22 @@ pub enum Step {
 
 pub enum Rule {
     Binary(Opcode, Flags),
+    /// The wrapped result, and whether it overflowed as an unsigned number.
+    WithCarry(Opcode),
     Cast(Opcode, Flags),
     CompareIntegers(IntPredicate, Flags),
     CompareReals(u32),
     Intrinsic(Intrinsic),
     Reduce(Box<Rule>),
-    Offset { steps: Vec<Step>, flags: u32 },
+    Offset {
+        steps: Vec<Step>,
+        flags: u32,
+    },
     Select,
     Freeze,
     Extract(Vec<u32>),
     Insert(Vec<u32>),
+    FirstSetLane,
     ExtractLane,
     InsertLane,
     Shuffle(Vec<i32>),
@@ -52,10 +58,24 @@ impl Pure {
         };
         Ok(match &self.rule {
             Rule::Cast(LLVMBitCast, _) => reinterpret(first, &self.from, &self.to),
+            Rule::WithCarry(opcode) => match operands {
+                [Val::Bits(a), Val::Bits(b)] => {
+                    let exact = Flags { no_unsigned_wrap: true, ..Flags::default() };
+                    let result = |flags| numbers::binary(*opcode, flags, *a, *b, &self.from);
+                    let parts = [result(Flags::default()).unwrap_or_default(), result(exact).is_none().into()];
+                    Val::List(parts.map(Val::Bits).into())
+                }
+                [Val::List(_), _] => return Err(Stop::Unsupported("a vector with carries".into())),
+                _ => self.to.filled(&Val::Poison("arithmetic on poison")),
+            },
             Rule::Select => select(first, &operands[1], &operands[2], &self.to),
             Rule::Freeze => freeze(first),
             Rule::Extract(path) => path.iter().fold(first, |list, &at| list.lane(at as usize)).clone(),
             Rule::Insert(path) => insert(first, path, &operands[1]),
+            Rule::FirstSetLane => {
+                let at = first.members().iter().take_while(|lane| **lane == Val::Bits(0)).count();
+                first.members().get(at).filter(|lane| lane.used().is_err()).cloned().unwrap_or((at as u64).into())
+            }
             Rule::ExtractLane => lane(&operands[1]).map_or(no_lane, |at| first.lane(at as usize).clone()),
             Rule::InsertLane => match lane(&operands[2]) {
                 Some(at) => insert(first, &[at], &operands[1]),

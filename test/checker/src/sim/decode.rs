@@ -108,7 +108,7 @@ impl<'m> Decoder<'m> {
         }
         body.registers.extend(listing.iter().map(|entry| entry.1).zip(parameters.len()..));
 
-        let mut survey = Survey::new(source, self.code_version);
+        let mut survey = Survey::new(source, self.code_version, self.memory.rules.lowered);
         let mut returned = Promises::default();
         let mut code = Vec::with_capacity(listing.len());
         for (block, instruction) in listing {
@@ -217,6 +217,7 @@ impl<'m> Decoder<'m> {
     fn check_legal(&self, op: &Op, in_kernel: bool) -> Run<()> {
         let target = self.memory.target;
         match op {
+            _ if self.memory.rules.lowered => Ok(()),
             Op::Load(access, _) => legal::access(target, access, in_kernel),
             Op::Store(access) | Op::Atomic(access, _) => {
                 legal::write(access.space).and(legal::access(target, access, in_kernel))
@@ -317,6 +318,8 @@ impl<'m> Decoder<'m> {
 
     fn pure(&mut self, it: Value<'m>, operands: &[Value<'m>]) -> Run<Pure> {
         let opcode = it.opcode().expect("only instructions and expressions are computed");
+        let wrapping = self.memory.rules.wrapping;
+        let flags = |it| if wrapping { Flags::default() } else { flags(it) };
         let rule = match opcode {
             LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem => Rule::Binary(opcode, flags(it)),
             LLVMShl | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr | LLVMXor => Rule::Binary(opcode, flags(it)),
@@ -336,7 +339,8 @@ impl<'m> Decoder<'m> {
             LLVMICmp => Rule::CompareIntegers(it.int_predicate(), flags(it)),
             LLVMFCmp => Rule::CompareReals(it.real_predicate()),
             LLVMGetElementPtr => {
-                Rule::Offset { steps: self.steps(it.indexed_type(), &operands[1..])?, flags: it.gep_flags() }
+                let steps = self.steps(it.indexed_type(), &operands[1..])?;
+                Rule::Offset { steps, flags: if wrapping { 0 } else { it.gep_flags() } }
             }
             LLVMSelect => Rule::Select,
             LLVMFreeze => Rule::Freeze,

@@ -115,6 +115,12 @@ impl Machine<'_, '_> {
             Builtin::Index(register, axis) => return Ok(self.index(register, axis, seat).into()),
             Builtin::HiddenArguments => return Ok(self.hidden_arguments.into()),
             Builtin::DispatchPacket => return Ok(self.dispatch_packet.into()),
+            Builtin::ArgumentSegment => return Ok(self.argument_segment.into()),
+            Builtin::KernelNumber => match self.kernel_number {
+                Some(number) => return Ok(number.into()),
+                None => return fault("out of bounds: the kernel has no row in the table of shared variables"),
+            },
+            Builtin::Wave(operation) => return operation.apply(operands),
             Builtin::IsIn(space) => {
                 let Val::Bits(address) = operands[0] else { return Ok(operands[0].clone()) };
                 return Ok(Val::Bits((self.memory.space_of(address as u64) == space).into()));

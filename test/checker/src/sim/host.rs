@@ -5,7 +5,7 @@ use super::decode::Decoder;
 use super::machine::Machine;
 use super::memory::{Arena, CONSTANT, GENERIC, GLOBAL, Memory, PARAMETER, SHARED, Seat};
 use super::value::{Byte, Shapes, Val};
-use super::{Effects, Outcome, Run, Stop, fault, legal, needs};
+use super::{Effects, Outcome, Rules, Run, Stop, fault, legal, needs};
 use crate::job::{Data, Job, Launch};
 use crate::llvm::{Module, Value};
 use crate::{Target, abi};
@@ -43,10 +43,10 @@ pub struct Host<'a, 'm> {
 }
 
 impl<'a, 'm> Host<'a, 'm> {
-    pub fn load(module: &'m Module, target: Target, job: &'a Job, seed: u64) -> Run<Self> {
+    pub fn load(module: &'m Module, target: Target, rules: Rules, job: &'a Job, seed: u64) -> Run<Self> {
         let mut schedule = Rng::with_seed(seed);
         let decoder = Decoder {
-            memory: Memory::new(target, schedule.u8(0x80..0xff)),
+            memory: Memory::new(target, rules, schedule.u8(0x80..0xff)),
             shapes: Shapes::new(module.layout()),
             code_version: module.flag("amdhsa_code_object_version").unwrap_or(600) / 100,
             constants: module.functions().enumerate().map(|(index, f)| (f, function_address(index).into())).collect(),
@@ -179,6 +179,20 @@ impl<'a, 'm> Host<'a, 'm> {
         Ok(arguments)
     }
 
+    /// The address of all arguments in one block, from which AMDGPU's back end loads them in whole words.
+    fn argument_segment(&mut self, kernel: Value<'m>, launch: &Launch) -> Run<u64> {
+        let mut bytes = Vec::new();
+        let slots = abi::slots(self.decoder.memory.target, self.decoder.shapes.layout, kernel);
+        for (slot, data) in slots.iter().zip(&launch.arguments) {
+            bytes.resize(slot.offset as usize, Byte::default());
+            bytes.extend(self.patched(data)?);
+        }
+        // The back end calls the hidden arguments, which follow, dereferenceable through this pointer too.
+        bytes.resize(bytes.len().next_multiple_of(8) + 256, Byte::default());
+        let align = slots.iter().map(|slot| slot.align).fold(16, u64::max);
+        Ok(read_only(&mut self.decoder.memory.global, "the kernel's arguments", bytes, align))
+    }
+
     pub fn launch(&mut self, launch: &Launch) -> Run<()> {
         let named = |function: &Function| abi::is_kernel(function.source) && function.source.name() == launch.kernel;
         let Some(index) = self.functions.iter().position(named) else {
@@ -192,10 +206,11 @@ impl<'a, 'm> Host<'a, 'm> {
         let kernel = self.functions[index].source;
         self.decoder.memory.parameters.objects.clear();
         let arguments = self.arguments(kernel, launch)?;
+        let argument_segment = self.argument_segment(kernel, launch)?;
 
         let memory = &mut self.decoder.memory;
         memory.shared = vec![self.shared.clone(); blocks as usize];
-        memory.stacks = vec![Arena::default(); threads as usize];
+        memory.stacks = vec![memory.empty_stack(); threads as usize];
         memory.global.objects.iter_mut().flat_map(|object| &mut object.bytes).for_each(|byte| byte.written = false);
         let (hidden, absent) = needs::hidden_arguments(kernel, launch, self.decoder.code_version);
         let object = memory.global.add("the hidden arguments", to_bytes(&hidden), 8);
@@ -205,8 +220,8 @@ impl<'a, 'm> Host<'a, 'm> {
             read_only(&mut memory.global, "the dispatch packet", to_bytes(&needs::dispatch_packet(launch)), 64);
 
         let parameters = self.functions[index].parameters.iter().enumerate();
-        let copies: Vec<_> =
-            parameters.map(|(at, p)| p.copied.filter(|_| !legal::stays_in_place(kernel, at))).collect();
+        let is_copied = |at| !memory.rules.lowered && !legal::stays_in_place(kernel, at);
+        let copies: Vec<_> = parameters.map(|(at, p)| p.copied.filter(|_| is_copied(at))).collect();
         let thread_arguments = |machine: &mut Machine, seat| {
             let own = arguments.iter().zip(&copies).map(|(value, copy)| match *copy {
                 Some((size, align)) => machine.copy_to_stack(value.address()?, GENERIC, size, align, seat),
@@ -221,6 +236,8 @@ impl<'a, 'm> Host<'a, 'm> {
             launch,
             hidden_arguments,
             dispatch_packet,
+            argument_segment,
+            kernel_number: kernel.metadata_number("llvm.amdgcn.lds.kernel.id"),
         };
         machine.run(index, thread_arguments, &mut self.schedule, STEPS_PER_THREAD * threads)
     }

@@ -41,6 +41,9 @@ pub struct Machine<'a, 'm> {
     pub launch: &'a Launch,
     pub hidden_arguments: u64,
     pub dispatch_packet: u64,
+    pub argument_segment: u64,
+    /// The kernel's row in the table that AMDGPU's back end makes of shared variables.
+    pub kernel_number: Option<u64>,
 }
 
 impl Frame {

@@ -5,7 +5,7 @@
 //! each thread its own stack. Objects are kept apart by gaps, so an address names its object.
 
 use super::value::{Byte, Val};
-use super::{Run, fault};
+use super::{Rules, Run, fault};
 use crate::Target;
 use std::ops::Range;
 
@@ -83,6 +83,7 @@ pub struct Location {
 
 pub struct Memory {
     pub target: Target,
+    pub rules: Rules,
     pub global: Arena,
     pub constant: Arena,
     pub parameters: Arena,
@@ -95,17 +96,24 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(target: Target, garbage: u8) -> Self {
+    pub fn new(target: Target, rules: Rules, garbage: u8) -> Self {
         Self {
             target,
+            rules,
             global: Arena { objects: Vec::new(), next: GLOBAL_START },
             // Address 0 would hide every wrong claim of alignment on the first object.
-            constant: Arena { objects: Vec::new(), next: GAP },
+            constant: Arena { objects: Vec::new(), next: if rules.wrapping { 0 } else { GAP } },
             parameters: Arena { objects: Vec::new(), next: GAP },
             shared: vec![Arena::default()],
             stacks: vec![Arena::default()],
             garbage,
         }
+    }
+
+    /// A thread's stack at its start. In hardware, NVPTX's is far from address 0.
+    pub fn empty_stack(&self) -> Arena {
+        let is_raised = self.rules.wrapping && self.target == Target::Nvptx;
+        Arena { objects: Vec::new(), next: if is_raised { BELOW_WINDOW } else { 0 } }
     }
 
     pub fn fresh(&self, size: u64) -> Vec<Byte> {
@@ -125,6 +133,16 @@ impl Memory {
             return address.into();
         }
         let amdgpu = self.target == Target::Amdgpu;
+        // NVPTX's back end narrows null by subtraction, like any address, and compares the results.
+        let narrow_null = |space| {
+            (self.rules.lowered && !amdgpu && self.windows().contains(&space))
+                .then(|| window_start(space).wrapping_neg())
+        };
+        match (from, address, narrow_null(to)) {
+            (GENERIC, 0, Some(null)) => return null.into(),
+            _ if narrow_null(from) == Some(address) => return 0.into(),
+            _ => {}
+        }
         let generic = if !self.windows().contains(&from) {
             address
         } else if amdgpu && address == ALL_ONES {

@@ -15,6 +15,7 @@ mod memory;
 mod needs;
 mod numbers;
 mod value;
+mod wave;
 
 use crate::Target;
 use crate::job::Job;
@@ -94,11 +95,27 @@ impl Outcome {
     }
 }
 
+/// How a run departs from LLVM's own rules.
+#[derive(Clone, Copy, Default)]
+pub struct Rules {
+    /// The back end has compiled this module. It has made its copies of kernel parameters, and has been the judge of
+    /// which operations exist.
+    pub lowered: bool,
+    /// Addresses and integers wrap as in hardware, whatever their flags promise, and NVPTX's constant memory starts
+    /// at 0. This gives a meaning to a pointer outside its object.
+    pub wrapping: bool,
+}
+
 /// Runs `job` on a verified module. `seed` picks the order of threads and the contents of
 /// uninitialised memory. The job's library must already be linked in.
 pub fn run(module: &Module, job: &Job, seed: u64) -> Result<Outcome, Stop> {
+    run_under(Rules::default(), module, job, seed)
+}
+
+/// The same as [`run`], under other rules.
+pub fn run_under(rules: Rules, module: &Module, job: &Job, seed: u64) -> Result<Outcome, Stop> {
     let target = Target::of(module).map_err(|error| Stop::Unsupported(error.to_string()))?;
-    let mut host = host::Host::load(module, target, job, seed)?;
+    let mut host = host::Host::load(module, target, rules, job, seed)?;
     for launch in &job.launches {
         host.launch(launch)?;
     }

@@ -42,11 +42,13 @@ pub struct Survey {
     pub denies: Needs,
     /// Where the addresses of the windows come from: nowhere, on processors with registers for them.
     apertures: u16,
+    /// What a cast of a stack address needs besides.
+    flat_scratch: u16,
 }
 
 impl Survey {
-    pub fn new(function: Value, code_version: u64) -> Self {
-        let mut survey = Self { needs: Needs(0), denies: Needs(0), apertures: 0 };
+    pub fn new(function: Value, code_version: u64, lowered: bool) -> Self {
+        let mut survey = Self { needs: Needs(0), denies: Needs(0), apertures: 0, flat_scratch: FLAT_SCRATCH };
         for (key, value) in function.attributes(Place::Function).into_iter().filter_map(|a| a.pair()) {
             let denied = key.strip_prefix("amdgpu-no-");
             if let Some(index) = INPUTS.iter().position(|input| Some(input.0) == denied)
@@ -54,6 +56,10 @@ impl Survey {
                 && !(is_kernel(function) && key.ends_with("-id-x"))
             {
                 survey.denies.0 |= 1 << index;
+            }
+            // Hardware sets up gfx1250's flat scratch, and its back end adds casts of its own.
+            if key == "target-cpu" && value == "gfx1250" && lowered {
+                survey.flat_scratch = 0;
             }
             if key == "target-cpu" && (value.starts_with("gfx7") || value.starts_with("gfx8")) {
                 survey.apertures = if code_version >= 5 { HIDDEN_BLOCK } else { QUEUE };
@@ -86,7 +92,7 @@ impl Survey {
     fn see_cast(&mut self, cast: Value, source: Value) {
         self.needs.0 |= match (source.ty().space(), cast.ty().space()) {
             (Some(SHARED), Some(GENERIC)) => self.apertures,
-            (Some(STACK), Some(GENERIC)) => self.apertures | FLAT_SCRATCH,
+            (Some(STACK), Some(GENERIC)) => self.apertures | self.flat_scratch,
             _ => 0,
         };
     }

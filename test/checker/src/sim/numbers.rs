@@ -152,6 +152,8 @@ pub fn named(name: &str) -> Option<Intrinsic> {
         "usub.sat" => Integer(|[a, b, _], _| Some(a.saturating_sub(b))),
         "uadd.sat" => Integer(|[a, b, _], w| Some(a.saturating_add(b).min(truncate(u128::MAX, w)))),
         "abs" => Integer(|[a, strict, _], w| (strict == 0 || a != 1 << (w - 1)).then(|| signed(a, w).unsigned_abs())),
+        "amdgcn.mul.u24" => Integer(|[a, b, _], _| Some(truncate(a, 24) * truncate(b, 24))),
+        "amdgcn.mul.i24" => Integer(|[a, b, _], _| Some((signed(a, 24) * signed(b, 24)) as u128)),
         "ctpop" => Integer(|[a, ..], _| Some(a.count_ones().into())),
         "ctlz" => Integer(|[a, strict, _], w| (strict == 0 || a != 0).then(|| (a.leading_zeros() + w - 128).into())),
         "cttz" => Integer(|[a, strict, _], w| (strict == 0 || a != 0).then(|| a.trailing_zeros().min(w).into())),
