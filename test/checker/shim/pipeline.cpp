@@ -136,19 +136,22 @@ void checker_run_passes(Module *M, TargetMachine *Machine, const PassPlugin *Plu
   }
 }
 
-void checker_compile(Module *M, TargetMachine *Machine, Sink Assembly, Sink Remarks, Sink Errors) {
+void checker_compile(Module *M, TargetMachine *Machine, bool Object, Sink Assembly, Sink Remarks,
+                     Sink Errors) {
   const Listening Guard(*M, Remarks, Errors);
   SmallString<0> Text;
   raw_svector_ostream Stream(Text);
   {
     legacy::PassManager Passes;
     Passes.add(new TargetLibraryInfoWrapperPass(M->getTargetTriple()));
-    if (Machine->addPassesToEmitFile(Passes, Stream, nullptr, CodeGenFileType::AssemblyFile)) {
-      Errors("the target cannot write assembly");
+    const auto Type = Object ? CodeGenFileType::ObjectFile : CodeGenFileType::AssemblyFile;
+    if (Machine->addPassesToEmitFile(Passes, Stream, nullptr, Type)) {
+      Errors("the target cannot write that kind of file");
       return;
     }
     Passes.run(*M);
   }
-  Assembly(Text);
+  if (!Object)
+    Assembly(Text);
 }
 }

@@ -95,7 +95,6 @@ enum Action {
         setup: Setup,
     },
     /// Write the sources of a seed of --source, the commands that build them, and the IR that was judged
-    #[command(mut_args(|arg| { let unused = ["passes", "pipeline", "codegen"].contains(&arg.get_id().as_str()); arg.hide(unused) }))]
     Sources {
         seed: u64,
         #[arg(long, value_name = "DIRECTORY")]
@@ -149,10 +148,14 @@ impl Setup {
         self.pipelines().iter().flat_map(|choices| choices.split(judge::OR)).map(str::to_owned).collect()
     }
 
+    fn load(&self) -> Result<Compiler> {
+        ensure!(self.plugin.is_some() || self.no_plugin, "give --plugin PATH, or --no-plugin");
+        Compiler::new(self.plugin.as_deref())
+    }
+
     /// Loads the plugin, and rejects pipelines that do not parse.
     fn compiler(&self) -> Result<Compiler> {
-        ensure!(self.plugin.is_some() || self.no_plugin, "give --plugin PATH, or --no-plugin");
-        let compiler = Compiler::new(self.plugin.as_deref())?;
+        let compiler = self.load()?;
         for pipeline in self.every_pipeline() {
             compiler.validate(&pipeline).with_context(|| format!("in the pipeline {pipeline}"))?;
         }
@@ -205,7 +208,7 @@ impl Setup {
     }
 
     fn source_judge(&self, folder: &Path, announce: fn(&str)) -> Result<source::Judge> {
-        source::Judge::new(self.compiler()?, self.plugin.as_deref(), folder, self.timeout, announce)
+        source::Judge::new(self.load()?, self.plugin.as_deref(), folder, self.timeout, announce)
     }
 }
 
@@ -220,7 +223,8 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 fn run_seeds(cli: &Cli) -> Result<bool> {
-    cli.setup.compiler()?;
+    // Workers could only repeat what is wrong with the setup.
+    if cli.source { cli.setup.load() } else { cli.setup.compiler() }?;
     let jobs = cli.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
     let (mut tally, mut first_failure) = (fuzz::Tally::default(), None);
     let receive = |seed, report: judge::Report| {
@@ -297,6 +301,10 @@ fn reduce(seed: u64, out: &Path, setup: &Setup) -> Result<()> {
 }
 
 fn write_sources(seed: u64, out: &Path, setup: &Setup) -> Result<bool> {
+    ensure!(
+        setup.passes.is_empty() && setup.pipeline.is_empty() && !setup.codegen,
+        "the seed decides how its sources are built, so --passes, --pipeline and --codegen do not apply"
+    );
     let mut judge = setup.source_judge(out, |_| {})?;
     let case = source::Case::new(seed, setup.target);
     judge.explain(&case)?;

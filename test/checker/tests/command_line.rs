@@ -34,6 +34,15 @@ fn stock_faults_are_counted_apart_and_never_pass() {
 }
 
 #[test]
+fn seeds_take_turns_among_pipelines_and_run_every_part() {
+    let pipelines = format!("sroa|sroa then stock {WRONG}");
+    let (_, output) = checker(&["--no-plugin", "--seeds", "6", "--jobs", "1", "--pipeline", &pipelines]);
+    let failed: Vec<_> = output.lines().filter_map(|line| line.split_once(": FAILED after sroa then")).collect();
+    assert_eq!(failed.iter().map(|line| line.0).collect::<Vec<_>>(), ["seed 2", "seed 3"], "{output}");
+    assert!(output.contains(" 2  launch ABI changed\n") && output.ends_with("4 passed, 2 failed\n"), "{output}");
+}
+
+#[test]
 fn a_failure_is_shrunk() {
     let directory = tempfile::tempdir().unwrap();
     let (success, output) =
@@ -58,6 +67,8 @@ fn bad_arguments_are_named() {
     for (arguments, named) in [
         (&["--no-plugin", "--passes", "no-such-pass"][..], "no-such-pass"),
         (&["--plugin", "no-such-plugin.so"], "no-such-plugin.so"),
+        (&["--source", "--plugin", "no-such-plugin.so"], "no-such-plugin.so"),
+        (&["--source", "--no-plugin", "--passes", "sroa"], "--passes"),
         (&["corpus", "no-such-corpus", "--no-plugin"], "no-such-corpus"),
     ] {
         let (success, output) = checker(arguments);

@@ -43,7 +43,14 @@ unsafe extern "C" {
         remarks: Sink,
         errors: Sink,
     );
-    fn checker_compile(module: LLVMModuleRef, machine: Handle, assembly: Sink, remarks: Sink, errors: Sink);
+    fn checker_compile(
+        module: LLVMModuleRef,
+        machine: Handle,
+        object: bool,
+        assembly: Sink,
+        remarks: Sink,
+        errors: Sink,
+    );
 }
 
 fn unless_errors<T>(errors: &[String], value: T) -> Result<T> {
@@ -86,10 +93,19 @@ impl Machine {
 
     /// Returns the module's assembly, and leaves the module as instruction selection saw it.
     pub fn compile(&self, module: &mut Module) -> Result<String> {
+        self.emit(module, false)
+    }
+
+    /// The same, but it makes an object file and drops it. Only that checks inline assembly. NVPTX cannot do it.
+    pub fn assemble(&self, module: &mut Module) -> Result<()> {
+        self.emit(module, true).map(drop)
+    }
+
+    fn emit(&self, module: &mut Module, object: bool) -> Result<String> {
         let (mut assembly, mut remarks, mut errors) = (Vec::new(), Vec::new(), Vec::new());
         // SAFETY: the handle is live, and nothing else borrows the module.
         unsafe {
-            checker_compile(module.raw, self.0, sink(&mut assembly), sink(&mut remarks), sink(&mut errors));
+            checker_compile(module.raw, self.0, object, sink(&mut assembly), sink(&mut remarks), sink(&mut errors));
         }
         unless_errors(&errors, assembly.concat())
     }

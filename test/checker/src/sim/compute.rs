@@ -4,7 +4,7 @@ use super::memory::{Memory, Seat};
 use super::numbers::{self, Flags, Intrinsic};
 use super::value::{Kind, Shape, Val, signed, truncate};
 use super::{Run, Stop, fault};
-use crate::llvm::IntPredicate;
+use crate::llvm::IntPredicate::{self, *};
 use crate::llvm::Opcode::{self, *};
 use std::rc::Rc;
 
@@ -118,6 +118,11 @@ impl Pure {
             Rule::Offset { steps, flags } => return offset(steps, *flags, operands, to, memory, seat),
             Rule::Binary(opcode, flags) => numbers::binary(*opcode, *flags, a, b, to),
             Rule::Cast(opcode, flags) => numbers::cast(*opcode, *flags, a, from, to),
+            Rule::CompareIntegers(LLVMIntUGT | LLVMIntUGE | LLVMIntULT | LLVMIntULE, _)
+                if [a, b].iter().any(|&address| memory.might_wrap(seat, from.space(), address as u64)) =>
+            {
+                return fault("out of bounds: an address before its object is compared in a space that starts at 0");
+            }
             Rule::CompareIntegers(test, flags) => numbers::compare_integers(*test, *flags, a, b, from.bits),
             Rule::CompareReals(test) => Some(numbers::compare_reals(*test, a, b, from)),
             Rule::Intrinsic(intrinsic) => numbers::intrinsic(*intrinsic, bits, from),

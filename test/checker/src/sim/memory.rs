@@ -231,6 +231,12 @@ impl Memory {
         })
     }
 
+    /// Whether `address` could have wrapped below 0, had its object been laid out first.
+    pub fn might_wrap(&self, seat: Seat, space: u32, address: u64) -> bool {
+        let starts_at_zero = space == SHARED || space == STACK && self.target == Target::Amdgpu;
+        self.rules.any_layout && starts_at_zero && self.object(self.locate(seat, space, address)).is_none()
+    }
+
     /// Checks an access, and returns its object with the range that it touches.
     pub fn touch(&mut self, at: Location, size: usize, align: u64) -> Run<(&mut Object, Range<usize>)> {
         let Location { space, address, .. } = at;

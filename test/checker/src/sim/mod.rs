@@ -104,6 +104,9 @@ pub struct Rules {
     /// Addresses and integers wrap as in hardware, whatever their flags promise, and NVPTX's constant memory starts
     /// at 0. This gives a meaning to a pointer outside its object.
     pub wrapping: bool,
+    /// Any shared or AMDGPU stack object might lie at address 0. Ordering an address of that space that lies outside
+    /// every object is then a fault, even where this run's layout would give the right answer.
+    pub any_layout: bool,
 }
 
 /// Runs `job` on a verified module. `seed` picks the order of threads and the contents of

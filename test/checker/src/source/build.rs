@@ -133,6 +133,13 @@ impl Build {
             let features = if self.target == Target::Nvptx { " -mattr=+ptx80" } else { "" };
             script += &format!("llc -O{level} -mcpu={processor}{features} optimised.ll -o optimised.s\n");
         }
+        if self.target == Target::Amdgpu {
+            let assembly = if self.ends_in_clang() { "first.s" } else { "optimised.s" };
+            script += &format!(
+                "llvm-mc -triple=amdgcn-amd-amdhsa -mcpu={} -filetype=obj {assembly} -o code.o\n",
+                self.processor
+            );
+        }
         script
     }
 }

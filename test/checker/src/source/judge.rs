@@ -120,7 +120,9 @@ impl Judge {
             Err(error) => return Ok(Verdict::Invalid(error.to_string())),
         };
         self.keep("reference.ll", &original)?;
-        let rules = Rules { wrapping: case.program.leaves_objects, lowered: false };
+        // The plugin is not to blame where stock LLVM is right only by the luck of its layout.
+        let wrapping = case.program.leaves_objects;
+        let rules = Rules { wrapping, any_layout: wrapping && is_stock && self.plugin.is_some(), lowered: false };
         let reference = match Reference::under(rules, &context, &original, &case.program.job) {
             Ok(reference) => reference,
             Err(stop) => return Ok(Verdict::without_reference(stop)),
@@ -165,9 +167,10 @@ impl Judge {
             modules = vec![whole];
         }
         for module in &mut modules {
-            let assembly = machine.compile(module).map_err(|error| anyhow!("no machine code: {error}"))?;
-            if build.target == Target::Nvptx {
-                symbols::check_ptx(&assembly)?;
+            let refused = |error: anyhow::Error| anyhow!("no machine code: {}", error.to_string().replace('\n', " "));
+            match build.target {
+                Target::Nvptx => symbols::check_ptx(&machine.compile(module).map_err(refused)?)?,
+                Target::Amdgpu => machine.assemble(module).map_err(refused)?,
             }
         }
         let whole = link(modules)?;

@@ -128,7 +128,9 @@ impl Writer {
         let copy = self.name("saved");
         line!(self, "Row {copy} = {from}[ME];");
         line!(self, "NOUNROLL for (unsigned i = 0; i < WORDS; ++i) {to}[ME].v[i] = {copy}.v[(x - i) % WORDS] + 1;");
-        Pointer { writable: self.chance(20), ..Pointer::on_stack(format!("{copy}.v")) }
+        // Stock LLVM would take a later copy of the saved row from the buffer.
+        self.read(&Pointer::on_stack(format!("{copy}.v")));
+        Pointer::own(format!("{to}[ME].v"))
     }
 
     /// A struct that points into itself is copied, and its pointer is moved by the distance between the two.

@@ -10,10 +10,10 @@ impl Writer {
             (30, Self::read),
             (6, Self::read_all),
             (4, Self::read_as_other_type),
-            (2, Self::read_backwards),
+            (3, Self::read_backwards),
             (2, Self::search),
-            (when(has_atomics && !pointer.constant, 2), Self::read_atomically),
-            (1, Self::with_assembly),
+            (when(has_atomics, 3), Self::read_atomically),
+            (2, Self::with_assembly),
             (if pointer.constant { 1 } else { 8 }, Self::guarded_write),
             (when(pointer.writable, 12), Self::write),
             (when(pointer.writable, 3), Self::overwrite),
@@ -50,9 +50,25 @@ impl Writer {
     }
 
     /// The loop ends with the pointer one before the row.
-    fn read_backwards(&mut self, Pointer { name, .. }: &Pointer) {
+    fn read_backwards(&mut self, pointer: &Pointer) {
         self.leaves_objects = true;
-        line!(self, "NOUNROLL for (const unsigned *q = {name} + x % WORDS; q >= {name}; --q) sum = sum * 3 + *q;");
+        let walk = |start: &str| {
+            format!("NOUNROLL for (const unsigned *q = {start} + x % WORDS; q >= {start}; --q) sum = sum * 3 + *q;")
+        };
+        // Stock LLVM gets it wrong where it sees that the row is in a space that starts at 0.
+        if pointer.stack && !pointer.constant && self.build.target == Target::Nvptx {
+            self.line(&walk(&pointer.name));
+        } else {
+            self.out_of_sight(pointer, &format!("unsigned sum = 0; {} return sum;", walk("p")));
+        }
+    }
+
+    /// Runs `body` on `p` in a function into which stock LLVM does not carry the pointer's space.
+    fn out_of_sight(&mut self, pointer: &Pointer, body: &str) {
+        let name = self.name("peek");
+        let head = format!("inline __device__ NOINLINE unsigned {name}(const unsigned *p, unsigned x)");
+        self.define(Home::Header, &format!("{head} {{ {body} }}"));
+        self.add(&format!("{name}({}, x)", pointer.name));
     }
 
     fn search(&mut self, pointer: &Pointer) {
@@ -63,8 +79,9 @@ impl Writer {
     }
 
     fn read_atomically(&mut self, pointer: &Pointer) {
+        // NVPTX's back end crashes on an atomic load of a `restrict` argument that it finds to be read-only.
         let index = self.index();
-        self.add(&format!("__scoped_atomic_load_n({} + {index}, RELAXED)", pointer.name));
+        self.out_of_sight(pointer, &format!("return __scoped_atomic_load_n(p + {index}, RELAXED);"));
     }
 
     /// A helper whose assembly defines a name, so that it can be neither copied nor inlined twice.
