@@ -1,1 +1,1 @@
-"""Build kernels with and without the plugin, and compare the two on an NVIDIA GPU."""
+"""Build kernels with and without the plugin, and compare and time them on an NVIDIA GPU."""

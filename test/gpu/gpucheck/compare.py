@@ -1,96 +1,36 @@
-"""Run two builds of one module on the same memory, compare their results, and time them."""
-
-from collections.abc import Sequence
-from pathlib import Path
-from statistics import median
-from typing import Any
+"""Compare a result with what it should be."""
 
 import numpy as np
 
-from gpucheck.job import Bytes, Job
-
-BATCH = 10
+from gpucheck.job import Bytes, Expected
 
 
-class Build:
-    """One PTX file, loaded and ready to run a job.
-
-    `buffers` are CuPy arrays. Both builds share them, so that both see the same addresses.
-    """
-
-    def __init__(self, cupy: Any, ptx: Path, job: Job, buffers: dict[str, Any]) -> None:
-        self.cupy = cupy
-        module = cupy.RawModule(path=str(ptx))
-        addresses = {name: array.data.ptr for name, array in buffers.items()}
-        variables = {
-            name: cupy.ndarray(region.data.content.shape, np.uint8, module.get_global(name))
-            for name, region in job.variables.items()
-        }
-        self.memory = [
-            (name, arrays[name], region.data.resolve(addresses), region.compare)
-            for arrays, regions in ((buffers, job.buffers), (variables, job.variables))
-            for name, region in regions.items()
-        ]
-        self.launches = []
-        for launch in job.launches:
-            # CuPy passes a NumPy array of one element by value, whatever the element is.
-            values = [argument.resolve(addresses) for argument in launch.arguments]
-            arguments = tuple(value.view(f"V{value.size}") for value in values)
-            self.launches.append((module.get_function(launch.kernel), launch, arguments))
-
-    def launch(self) -> None:
-        for kernel, launch, arguments in self.launches:
-            kernel(launch.grid, launch.block, arguments, shared_mem=launch.shared_bytes)
-
-    def results(self) -> dict[str, Bytes]:
-        for _, array, initial, _ in self.memory:
-            array.set(initial)
-        self.launch()
-        return {name: array.get() for name, array, _, compare in self.memory if compare}
-
-    def milliseconds(self) -> float:
-        """Time a batch, queued behind an untimed run so that the GPU does not wait for Python."""
-        start, end = self.cupy.cuda.Event(), self.cupy.cuda.Event()
-        self.launch()
-        start.record()
-        for _ in range(BATCH):
-            self.launch()
-        end.record()
-        end.synchronize()
-        return float(self.cupy.cuda.get_elapsed_time(start, end)) / BATCH
-
-    def initial(self) -> dict[str, Bytes]:
-        return {name: initial for name, _, initial, compare in self.memory if compare}
+def difference(expected: Expected, content: Bytes) -> str | None:
+    """How `content` is wrong, if it is."""
+    wanted = expected.values.ravel()
+    found = content.view(wanted.dtype)
+    if expected.at is not None:
+        found = found[expected.at]
+    if found.size != wanted.size:
+        return f"it has {found.size} elements, and the reference has {wanted.size}"
+    if expected.tolerance:
+        exact = wanted.astype(float)
+        allowed = expected.tolerance * (abs(exact) + np.sqrt(np.mean(exact * exact)))
+        with np.errstate(invalid="ignore", over="ignore"):
+            right = abs(found - exact) <= allowed  # Never true of a NaN.
+    else:
+        bits = f"u{wanted.itemsize}"
+        right = found.view(bits) == wanted.view(bits)
+    if right.all():
+        return None
+    first = int(right.argmin())
+    where = first if expected.at is None else expected.at[first]
+    wrong = f"{right.size - np.count_nonzero(right)} of {right.size} elements differ"
+    return f"{wrong}; element {where} is {found[first]}, not {wanted[first]}"
 
 
-def load(cupy: Any, job: Job, files: Sequence[Path]) -> list[Build]:
-    buffers = {
-        name: cupy.empty(region.data.content.shape, np.uint8)
-        for name, region in job.buffers.items()
-    }
-    return [Build(cupy, ptx, job, buffers) for ptx in files]
-
-
-def difference(expected: dict[str, Bytes], actual: dict[str, Bytes]) -> str | None:
-    for name, content in expected.items():
-        wrong = np.flatnonzero(content != actual[name])
-        if wrong.size:
-            return f"{wrong.size} bytes of '{name}' differ, the first at offset {wrong[0]}"
-    return None
-
-
-def fault(stock: Build, plugin: Build) -> str | None:
-    """Why the two builds are not shown to be equal, if they are not."""
-    expected = stock.results()
-    if difference(expected, stock.initial()) is None:
-        return "the stock build writes no result, so there is nothing to compare"
-    return difference(expected, plugin.results())
-
-
-def time_in_alternation(builds: Sequence[Build], rounds: int) -> list[float]:
-    """Median milliseconds. Every other round runs backwards, so that no build is always first."""
-    times: dict[Build, list[float]] = {build: [] for build in builds}
-    for index in range(rounds):
-        for build in builds[:: -1 if index % 2 else 1]:
-            times[build].append(build.milliseconds())
-    return [median(times[build]) for build in builds]
+def differing(first: Bytes, copies: Bytes) -> list[int]:
+    """Which of `copies`, laid end to end, do not have the bits of `first`."""
+    word = next(f"u{width}" for width in (8, 4, 1) if first.size % width == 0)
+    same = copies.view(word).reshape(copies.size // first.size, -1) == first.view(word)
+    return [int(index) for index in np.flatnonzero(~same.all(axis=1))]

@@ -1,7 +1,8 @@
 """What the host does with a module: fill memory, launch kernels, read results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -19,18 +20,25 @@ class Data:
 
     @staticmethod
     def of(value: ArrayLike) -> "Data":
-        return Data(np.frombuffer(np.asarray(value).tobytes(), np.uint8))
+        return Data(np.ascontiguousarray(value).reshape(-1).view(np.uint8))
 
     @staticmethod
-    def address_of(buffer: str) -> "Data":
-        return Data.of(np.uint64(0)).pointing(buffer, 0)
+    def addresses(*buffers: str) -> "Data":
+        data = Data.of(np.zeros(len(buffers), np.uint64))
+        for index, buffer in enumerate(buffers):
+            data.pointing(buffer, 8 * index)
+        return data
+
+    @property
+    def size(self) -> int:
+        return self.content.size
 
     def pointing(self, buffer: str, positions: ArrayLike) -> "Data":
         self.pointers.append((buffer, np.array(positions, np.int64, ndmin=1)))
         return self
 
     def resolve(self, addresses: Mapping[str, int]) -> Bytes:
-        content = self.content.copy()
+        content = self.content.copy() if self.pointers else self.content
         for buffer, positions in self.pointers:
             fields = positions[:, np.newaxis] + np.arange(8)
             content[fields] = (content[fields].view("<u8") + addresses[buffer]).view(np.uint8)
@@ -38,30 +46,72 @@ class Data:
 
 
 @dataclass(frozen=True)
+class Fetched:
+    """An argument that an earlier launch left in a buffer or variable."""
+
+    region: str
+    offset: int = 0
+    size: int = 8
+
+
+@dataclass(frozen=True)
 class Region:
+    """Device memory that holds `copies` of `data` in a row.
+
+    Copies let a kernel stream gigabytes while the host makes, and has a reference for, megabytes.
+    """
+
     data: Data
-    compare: bool = False
-    """Whether its final bytes are a result."""
+    copies: int = 1
+    updated: bool = False
+    """Whether a launch both reads and writes it, so that it is filled again before each timing."""
+
+    @property
+    def size(self) -> int:
+        return self.data.size * self.copies
 
 
 @dataclass(frozen=True)
 class Launch:
     kernel: str
+    """A name, or a pattern for one: compilers mangle static kernels differently."""
     grid: tuple[int, ...]
     block: tuple[int, ...]
-    arguments: Sequence[Data]
+    arguments: Sequence[Data | Fetched]
     shared_bytes: int = 0
+
+    def among(self, kernels: Iterable[str]) -> str:
+        found = [name for name in kernels if fnmatchcase(name, self.kernel)]
+        if len(found) != 1:
+            raise LookupError(f"{len(found)} kernels match '{self.kernel}'")
+        return found[0]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What each copy of a region must hold in the end. The type of `values` says how to read it."""
+
+    values: NDArray[Any]
+    tolerance: float = 0
+    """The error allowed, as a share of the value's size plus the root mean square of all values.
+
+    Zero demands the same bits.
+    """
+    at: NDArray[np.int64] | None = None
+    """The elements that `values` is for, if the reference is too slow to give all."""
 
 
 @dataclass(frozen=True)
 class Job:
     buffers: Mapping[str, Region]
     launches: Sequence[Launch]
+    reference: Callable[[], Mapping[str, Expected]]
+    """Computes the results without any of the compilers."""
     variables: Mapping[str, Region] = field(default_factory=dict)
 
 
-def from_json(description: Mapping[str, Any]) -> Job:
-    """Read a launch description as the checker writes it."""
+def from_json(description: Mapping[str, Any], results: Mapping[str, str]) -> Job:
+    """Read a launch description and the simulator's results, as the checker writes them."""
 
     def data(fields: Mapping[str, Any]) -> Data:
         content = bytearray.fromhex(fields["bytes"])
@@ -75,8 +125,13 @@ def from_json(description: Mapping[str, Any]) -> Job:
         return result
 
     def regions(key: str) -> dict[str, Region]:
-        listed = description.get(key, [])
-        return {each["name"]: Region(data(each["data"]), each["compare"]) for each in listed}
+        return {each["name"]: Region(data(each["data"])) for each in description.get(key, [])}
+
+    def reference() -> dict[str, Expected]:
+        return {
+            name: Expected(np.frombuffer(bytes.fromhex(text), np.uint8))
+            for name, text in results.items()
+        }
 
     launches = [
         Launch(
@@ -88,4 +143,4 @@ def from_json(description: Mapping[str, Any]) -> Job:
         )
         for each in description["launches"]
     ]
-    return Job(regions("buffers"), launches, regions("variables"))
+    return Job(regions("buffers"), launches, reference, regions("variables"))

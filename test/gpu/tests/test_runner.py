@@ -1,29 +1,39 @@
-"""The runner, the kernels and their inputs, with the CPU standing in for the GPU."""
+"""The runner in its real processes, with planted faults, and the CPU standing in for the GPU."""
 
 import json
-import shutil
+import os
+import signal
 import subprocess
 import sys
-from pathlib import Path
+import time
 
-import fake_cupy
 import numpy as np
 import pytest
 
-from bench.corpus import llvm
-from gpucheck import bundle, compare, run
-from gpucheck.workloads import WORKLOADS, Size, workload
+from gpucheck.bundle import Image, stem
+from gpucheck.results import FILE, Phase, Verdict
+from gpucheck.workloads import WORKLOADS, probes
+from gpucheck.workloads.model import Module
 
-HERE = Path(__file__).parent
-SMALL = Size(items=1024, blocks=2, threads=4)
-
-# Like a generated kernel, this one is launched from a description.
 SCALE = """
-int factor;
+#include "device.h"
+__device__ int factor;
 struct Input { int bias; const int *values; };
-void scale(Input input, int *out) { out[threadIdx.x] = RESULT; }
+KERNEL scale(Input input, int *out) {
+  out[threadIdx.x] = input.values[threadIdx.x] * factor + input.bias;
+  PLANTED;
+}
 """
-RIGHT = "input.values[threadIdx.x] * factor + input.bias"
+FILLED_TABLE = """
+#include "device.h"
+KERNEL filled_table(float *out, const unsigned *index) {
+  out[threadInGrid()] = 1.0F / (index[threadInGrid()] + 1);
+  PLANTED;
+}
+"""
+HANG = "for (volatile int spin = 1; spin;) {}"
+CRASH = "*(volatile int *)8 = 0"
+
 DESCRIPTION = {
     "buffers": [
         {"name": "in", "data": {"bytes": "010000000200000003000000"}, "compare": False},
@@ -47,157 +57,202 @@ DESCRIPTION = {
 }
 
 
-def compile_for_host(source, kernels, library):
-    text = '#include "host.h"\n' + source + "".join(f"\nEXPORT_KERNEL({k})" for k in kernels)
-    options = ["-std=c++20", "-shared", "-fPIC", f"-I{HERE}", f"-I{HERE.parent / 'kernels'}"]
-    command = [llvm("clang++"), *options, "-xc++", "-", "-o", library]
-    subprocess.run(command, input=text.encode(), check=True)
+@pytest.fixture
+def plant(cpu_bundle, host):
+    """Add a workload, with a statement planted in each build that is named."""
+
+    def add(name, text=None, threads=2, **planted):
+        bundle = cpu_bundle.bundle
+        if name not in WORKLOADS:
+            launches = [DESCRIPTION["launches"][0] | {"block": [threads, 1, 1]}]
+            expected = {"out": np.array([27, 37], np.int32).tobytes().hex()}
+            bundle.programs.mkdir(exist_ok=True)
+            description = json.dumps(DESCRIPTION | {"launches": launches})
+            (bundle.programs / f"{name}.json").write_text(description)
+            (bundle.programs / f"{name}.expected.json").write_text(json.dumps(expected))
+        bundle.manifest.workloads.append(name)
+        text = text or (FILLED_TABLE if name in WORKLOADS else SCALE)
+        for build in bundle.manifest.compilers:
+            source = text.replace("PLANTED", planted.get(build, "")).encode()
+            library = host.library(Module(str(host.toolchain.cache.keep(source, "cu"))))
+            cpu_bundle.add(bundle.workload(name).modules[0], build, *library)
+
+    return add
 
 
-@pytest.fixture(scope="module")
-def libraries(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("libraries")
-    includes = "".join(f'#include "{name}.cu"\n' for name in WORKLOADS)
-    compile_for_host(includes, WORKLOADS, directory / "realistic")
-    variants = {
-        "right": RIGHT,
-        "wrong": f"{RIGHT} + threadIdx.x",
-        "idle": "0",
-    }
-    for name, result in variants.items():
-        compile_for_host(SCALE.replace("RESULT", result), ["scale"], directory / name)
-    (directory / "invalid").write_text("not a module")
-    return directory
+def last_line(done):
+    return done.stdout.splitlines()[-1]
 
 
-def make_bundle(directory, libraries, cases):
-    for name, pair in cases.items():
-        for build, library in zip(bundle.BUILDS, pair, strict=True):
-            if library:
-                shutil.copy(libraries / library, bundle.ptx(directory, name, build))
-        expected = {"out": np.array([27, 37], np.int32).tobytes().hex()}
-        bundle.expected(directory, name).write_text(json.dumps(expected))
-        bundle.description(directory, name).write_text(json.dumps(DESCRIPTION))
-    bundle.index(directory).write_text("\n".join(cases))
-    return directory
-
-
-def test_every_realistic_kernel_is_compared_and_timed(libraries, tmp_path, capsys):
-    make_bundle(tmp_path, libraries, dict.fromkeys(WORKLOADS, ("realistic", "realistic")))
-    assert run.check_all(fake_cupy, tmp_path, SMALL, rounds=2)
-    output = capsys.readouterr().out
-    assert output.count(": equal; stock ") == len(WORKLOADS)
-    assert output.endswith(f"{len(WORKLOADS)} passed, 0 failed\n")
-
-
-def words(job, name, dtype=np.uint32):
-    return {**job.buffers, **job.variables}[name].data.content.view(dtype)
-
-
-def histogram(job):
-    rows = words(job, "rows")
-    return np.bincount(words(job, "bins", np.uint8)[rows], words(job, "weights")[rows], 256)
-
-
-def tree_walk(job):
-    keys, values = words(job, "nodes").reshape(-1, 6)[:, 4:].T
-    return [values[(low <= keys) & (keys < low + 16)].sum() for low in words(job, "lows")]
-
-
-def table_lookup(job):
-    def decode(packed, book):
-        return words(job, book, np.int32)[(packed[..., np.newaxis] >> 4 * np.arange(8)) & 15]
-
-    weights = decode(words(job, "weights").reshape(8, -1), "weightBook")
-    return np.einsum("wrc,wc->r", weights, decode(words(job, "inputs"), "book"))
-
-
-def parameter_struct(job):
-    taps = job.launches[0].arguments[0].content.view(np.int32)[:160].reshape(8, 20)[:, 4:]
-    signals = words(job, "input", np.int32).reshape(8, -1)
-    return np.ravel([np.convolve(s, t)[: len(s)] for s, t in zip(signals, taps, strict=True)])
-
-
-def result_of(name, libraries):
-    job = workload(name, SMALL)
-    (build,) = compare.load(fake_cupy, job, [libraries / "realistic"])
-    (result,) = build.results().values()
-    return job, result
-
-
-@pytest.mark.parametrize("reference", [histogram, tree_walk, table_lookup, parameter_struct])
-def test_a_kernel_agrees_with_numpy(reference, libraries):
-    job, result = result_of(reference.__name__, libraries)
-    np.testing.assert_array_equal(result.view(np.int32), reference(job))
-
-
-def test_the_ray_tracer_sees_both_spheres_and_sky(libraries):
-    image = result_of("ray_tracer", libraries)[1].view(np.float32)
-    assert np.isfinite(image).all()
-    assert 0.3 < (image > 0).mean() < 0.95
-
-
-def test_a_description_is_launched_with_its_pointers_and_variables(libraries):
-    (build,) = compare.load(fake_cupy, run.from_json(DESCRIPTION), [libraries / "right"])
-    assert build.results()["out"].view(np.int32).tolist() == [27, 37]
+def test_right_builds_pass_and_are_timed_with_a_control(cpu_bundle, plant):
+    plant("filled_table")
+    plant("program")
+    done = cpu_bundle.run()
+    assert (done.returncode, last_line(done)) == (0, "2 passed, 0 failed")
+    assert "skipped: compute-sanitizer is not installed" in done.stdout
+    results = cpu_bundle.results()
+    for build in ("stock", "control", "spacefold", "nvcc"):
+        assert len(results.facts("filled_table", build, Phase.TIME)["milliseconds"]) == 3
+    assert {"registers", "stack", "occupancy"} <= results.facts("filled_table", "nvcc").keys()
 
 
 @pytest.mark.parametrize(
-    ("pair", "message", "summary"),
+    ("planted", "message"),
     [
         (
-            ("right", "wrong"),
-            "1 bytes of 'out' differ, the first at offset 4",
-            "1 passed, 1 failed",
+            "out[1] += threadIdx.x",
+            "'out' is wrong: 1 of 8 elements differ; element 4 is 38, not 37",
         ),
-        (("right", "idle"), "2 bytes of 'out' differ", "1 passed, 1 failed"),
-        (("wrong", "wrong"), "1 bytes of 'out' differ", "1 passed, 1 failed"),
-        (("right", "invalid"), "CUDA_ERROR_INVALID_PTX", "0 passed, 1 failed, 1 skipped"),
+        (HANG, "it hung: the kernel did not end in 1 s"),
+        (CRASH, "the process died of SIGSEGV"),
     ],
 )
-def test_a_fault_fails_the_run(libraries, tmp_path, capsys, monkeypatch, pair, message, summary):
-    make_bundle(tmp_path, libraries, {"bad": pair, "good": ("right", "right")})
-    monkeypatch.setitem(sys.modules, "cupy", fake_cupy)
-    assert run.main([f"--bundle={tmp_path}"]) == 1
-    output = capsys.readouterr().out
-    assert f"bad: FAILED: {message}" in output
-    assert output.endswith(f"{summary}\n")
+def test_a_fault_costs_one_build_of_one_workload(cpu_bundle, plant, planted, message):
+    plant("bad", spacefold=planted)
+    plant("good")
+    done = cpu_bundle.run("--hang-seconds=1")
+    assert f"bad: FAILED: spacefold: {message}" in done.stdout
+    assert (done.returncode, last_line(done)) == (1, "1 passed, 1 failed")
+    assert cpu_bundle.results().passed("bad", "nvcc")
 
 
-def test_stock_is_not_the_judge_of_a_generated_kernel(libraries, tmp_path, capsys):
-    make_bundle(tmp_path, libraries, {"miscompiled": ("wrong", "right"), "lone": (None, "right")})
-    assert run.check_all(fake_cupy, tmp_path, SMALL, rounds=1)
-    note, summary = capsys.readouterr().out.splitlines()
-    assert note.startswith("miscompiled: note: the stock build differs")
-    assert summary == "2 passed, 0 failed"
+def test_a_refused_launch_is_reported(cpu_bundle, plant):
+    plant("wide", threads=2048)
+    plant("good")
+    assert "wide: note: stock: CUDA_ERROR_INVALID_VALUE" in cpu_bundle.run().stdout
+    assert cpu_bundle.results().verdict("good", "spacefold") is Verdict.PASSED
 
 
-@pytest.mark.parametrize(
-    ("pair", "fault"),
-    [
-        (("right", "wrong"), "1 bytes of 'out' differ"),
-        (("right", "idle"), "2 bytes of 'out' differ"),
-        (("idle", "idle"), "the stock build writes no result"),
-    ],
-)
-def test_two_builds_must_write_the_same_result(libraries, pair, fault):
-    builds = compare.load(fake_cupy, run.from_json(DESCRIPTION), [libraries / n for n in pair])
-    assert compare.fault(*builds).startswith(fault)
+def test_a_wrong_float_in_the_last_copy_fails_and_is_not_timed(cpu_bundle, plant):
+    plant("filled_table", spacefold="if (threadInGrid() == threadsInGrid() - 1) out[1023] *= 1.01F")
+    done = cpu_bundle.run()
+    assert "FAILED: spacefold: 'out' is wrong: in copy 1, 1 of 512 elements differ" in done.stdout
+    results = cpu_bundle.results()
+    assert results.time("filled_table", "stock") and not results.time("filled_table", "spacefold")
 
 
-def test_timed_runs_alternate(libraries):
-    files = [libraries / "right", libraries / "wrong"]
-    builds = compare.load(fake_cupy, run.from_json(DESCRIPTION), files)
-    for build in builds:
-        build.results()
-    fake_cupy.launched.clear()
-    compare.time_in_alternation(builds, 2)
-    batches = fake_cupy.launched[:: compare.BATCH + 1]
-    assert [Path(path) for path in batches] == files + files[::-1]
+def test_builds_within_tolerance_of_the_reference_must_also_agree(cpu_bundle, plant):
+    scaled = "out[threadInGrid()] *= 1 {} 0.9e-5F".format
+    plant("filled_table", stock=scaled("-"), spacefold=scaled("+"))
+    assert "FAILED: spacefold: 'out' is not as stock's" in cpu_bundle.run().stdout
 
 
-def test_without_cupy_nothing_passes(libraries, tmp_path, capsys, monkeypatch):
-    make_bundle(tmp_path, libraries, {"good": ("right", "right")})
-    monkeypatch.setitem(sys.modules, "cupy", None)
-    assert run.main([f"--bundle={tmp_path}"]) == 2
-    assert "nothing was run" in capsys.readouterr().err
+def test_a_fault_of_stock_or_nvcc_is_a_note(cpu_bundle, plant):
+    plant("filled_table", stock=CRASH, nvcc="out[0] = -1")
+    done = cpu_bundle.run()
+    assert "note: stock: the process died" in done.stdout and "note: nvcc: 'out'" in done.stdout
+    assert (done.returncode, last_line(done)) == (0, "1 passed, 0 failed")
+    assert cpu_bundle.results().time("filled_table", "spacefold").ratio is None
+
+
+def test_stock_excuses_the_plugin_only_where_it_is_known_to_be_wrong(cpu_bundle, plant):
+    for name in ("filled_table", "program"):
+        plant(name, stock="out[0] = -1", spacefold="out[0] = -1")
+    done = cpu_bundle.run()
+    assert "spacefold: 1 failed, 1 wrong in stock LLVM too" in done.stdout
+    assert last_line(done) == "0 passed, 1 failed"
+
+
+def test_a_build_that_did_not_compile_fails(cpu_bundle, plant):
+    plant("program")
+    (module,) = cpu_bundle.bundle.workload("program").modules
+    cpu_bundle.bundle.manifest.images[stem(module, "spacefold", 90)] = Image(error="it crashed")
+    done = cpu_bundle.run()
+    assert "program: FAILED: spacefold: it crashed" in done.stdout
+    assert done.returncode == 1
+
+
+def test_a_crash_during_timing_is_charged_to_its_build(cpu_bundle, plant):
+    third_run = f"static int runs; if (threadInGrid() == 0 && ++runs == 3) {CRASH}"
+    plant("filled_table", spacefold=third_run)
+    assert "FAILED: spacefold: the process died" in cpu_bundle.run().stdout
+    assert cpu_bundle.results().time("filled_table", "nvcc").ratio is not None
+
+
+def test_the_time_limit_bounds_a_hang_and_keeps_earlier_results(cpu_bundle, plant):
+    plant("good")
+    plant("endless", spacefold=HANG)
+    start = time.monotonic()
+    done = cpu_bundle.run("--minutes=0.1", "--hang-seconds=100")
+    assert time.monotonic() - start < 30
+    assert "Stopped before the end." in done.stdout and "1 passed, 1 not run" in done.stdout
+    assert last_line(done) == "1 passed, 0 failed"
+
+
+def test_results_are_on_disk_while_a_kernel_hangs(cpu_bundle, plant):
+    plant("good")
+    plant("endless", spacefold=HANG)
+    command = cpu_bundle.command("--hang-seconds=100")
+    with subprocess.Popen(command, env=cpu_bundle.environment, stdout=subprocess.PIPE) as process:
+        file = cpu_bundle.out / FILE
+        while not (file.exists() and '"endless","build":"stock"' in file.read_text()):
+            assert process.poll() is None
+            time.sleep(0.05)
+        assert cpu_bundle.results().verdict("good", "spacefold") is Verdict.PASSED
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=30)[0].endswith(b"1 passed, 0 failed\n")
+
+
+READ_WORD = """
+#include "device.h"
+KERNEL read_word(unsigned *out, const unsigned *words, unsigned index) {
+  *out = words[index];
+  PLANTED;
+}
+"""
+SANITIZER = """#!{python}
+import subprocess, sys
+worker = [word for word in sys.argv[1:] if not word.startswith("--")]
+status = subprocess.run(worker).returncode
+if '["bad", "spacefold"]' in worker[-1]:
+    print("========= Invalid __global__ read of size 4 bytes")
+    status = 86
+sys.exit(status)
+"""
+
+
+@pytest.mark.parametrize("sees_overruns", [True, False])
+def test_the_sanitizer_counts_only_if_it_sees_an_overrun(
+    cpu_bundle, plant, tmp_path, sees_overruns
+):
+    sanitizer = tmp_path / "compute-sanitizer"
+    sanitizer.write_text(SANITIZER.format(python=sys.executable))
+    sanitizer.chmod(0o755)
+    plant(probes.OVERRUN.name, READ_WORD, stock=f"if (index > 7) {CRASH}" * sees_overruns)
+    plant("bad")
+    done = cpu_bundle.run()
+    assert ("FAILED: spacefold: compute-sanitizer found an error" in done.stdout) == sees_overruns
+    assert ("skipped: compute-sanitizer" in done.stdout) != sees_overruns
+
+
+@pytest.mark.parametrize("missing", ["GPU", "CuPy"])
+def test_without_a_gpu_the_run_says_so_and_fails(cpu_bundle, plant, tmp_path, missing):
+    plant("program")
+    (tmp_path / "cupy.py").write_text("raise ImportError('no CuPy')")
+    changes = {"CUDA_VISIBLE_DEVICES": ""} if missing == "GPU" else {"PYTHONPATH": str(tmp_path)}
+    cpu_bundle.environment |= changes
+    done = cpu_bundle.run()
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "nothing was run; it needs CuPy and a GPU" in done.stderr
+
+
+@pytest.mark.parametrize("option", ["--minutes=0", "--minutes=nan", "--rounds=0", "--only=nothing"])
+def test_a_bad_option_runs_nothing(cpu_bundle, plant, option):
+    plant("program")
+    assert cpu_bundle.run(option).returncode == 2
+    assert not cpu_bundle.out.exists()
+
+
+def test_every_call_fits_the_real_cupy(cpu_bundle, plant, tmp_path):
+    pytest.importorskip("cupy", reason="it needs CuPy, from .ci/requirements.txt")
+    from real_cupy import misuses
+
+    cpu_bundle.environment["CUPY_CALLS"] = os.fspath(tmp_path / "calls")
+    plant("filled_table")
+    plant("program")
+    assert cpu_bundle.run().returncode == 0
+    calls = [json.loads(line) for line in (tmp_path / "calls").read_text().splitlines()]
+    assert misuses(calls) == []
+    wrong = [["cupy.cuda.runtime", "memset", [1, 2]], ["cupy.cuda.driver", "moduleLoad", [1]]]
+    assert len(misuses(calls + wrong)) == 2
+    assert misuses([]) != []
