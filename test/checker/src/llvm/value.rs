@@ -227,9 +227,9 @@ impl<'m> Value<'m> {
         }
     }
 
-    /// The integer in a function's metadata of the form `!name !{i32 N}`.
+    /// The first integer in a function's or variable's metadata of the form `!name !{i32 N, ...}`.
     pub fn metadata_number(self, name: &str) -> Option<u64> {
-        assert!(self.kind() == LLVMFunctionValueKind);
+        assert!(matches!(self.kind(), LLVMFunctionValueKind | LLVMGlobalVariableValueKind));
         // SAFETY: it is a global object, indices are below the count, and the list is freed after its last use.
         let operand = unsafe {
             let (context, mut count) = (LLVMGetTypeContext(self.ty().raw), 0);
@@ -239,7 +239,7 @@ impl<'m> Value<'m> {
             let node =
                 index.map(|index| LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(list, index)));
             LLVMDisposeValueMetadataEntries(list);
-            Self::new(LLVMGetOperand(node.filter(|&node| LLVMGetMDNodeNumOperands(node) == 1)?, 0))
+            Self::new(LLVMGetOperand(node.filter(|&node| LLVMGetMDNodeNumOperands(node) > 0)?, 0))
         };
         operand?.integer().map(|bits| bits as u64)
     }

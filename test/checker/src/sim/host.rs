@@ -28,6 +28,11 @@ fn read_only(arena: &mut Arena, what: &'static str, bytes: Vec<Byte>, align: u64
     object.start
 }
 
+/// The address that AMDGPU's back end has given a shared variable.
+fn pinned_address(variable: &Value) -> Option<u64> {
+    variable.metadata_number("absolute_symbol")
+}
+
 pub struct Host<'a, 'm> {
     job: &'a Job,
     decoder: Decoder<'m>,
@@ -90,14 +95,21 @@ impl<'a, 'm> Host<'a, 'm> {
             }
             let memory = &mut self.decoder.memory;
             let bytes = memory.fresh(layout.size(ty));
-            let object = memory.arena_mut(Seat::default(), space).add("a variable", bytes, align);
+            let arena = memory.arena_mut(Seat::default(), space);
+            let object = match pinned_address(&variable) {
+                Some(pinned) => arena.add_like(pinned, "a variable", bytes),
+                None => arena.add("a variable", bytes, align),
+            };
             object.writable = space != CONSTANT && !variable.is_constant_variable();
             self.variables.insert(variable.name(), (space, object.start));
             self.decoder.constants.insert(variable, object.start.into());
         }
         let memory = &mut self.decoder.memory;
         let bytes = memory.fresh(self.job.launches.iter().map(|launch| launch.shared_bytes).max().unwrap_or(0));
-        self.dynamic_shared = memory.shared[0].add("dynamic shared memory", bytes, dynamic_align).start;
+        self.dynamic_shared = match dynamic.iter().find_map(pinned_address) {
+            Some(pinned) => memory.shared[0].add_like(pinned, "dynamic shared memory", bytes).start,
+            None => memory.shared[0].add("dynamic shared memory", bytes, dynamic_align).start,
+        };
         self.decoder.constants.extend(dynamic.into_iter().map(|variable| (variable, self.dynamic_shared.into())));
     }
 

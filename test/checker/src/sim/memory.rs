@@ -24,6 +24,8 @@ const BELOW_WINDOW: u64 = 1 << 20;
 /// The distance between blocks' shared memories in the cluster window.
 const CLUSTER_STRIDE: u64 = 1 << 24;
 const GAP: u64 = 64;
+/// More than any block's shared memory.
+const PINNED_BITS: u64 = 1 << 19;
 const ALL_ONES: u64 = 0xffff_ffff;
 
 fn window_start(space: u32) -> u64 {
@@ -61,6 +63,15 @@ impl Arena {
     pub fn add(&mut self, what: &'static str, bytes: Vec<Byte>, align: u64) -> &mut Object {
         let align = align.max(1);
         let start = if self.next == 0 { 0 } else { self.next.next_multiple_of(2 * align) + align };
+        self.add_at(start, what, bytes)
+    }
+
+    /// Adds an object whose address has the low bits of `pinned`. Passes infer alignment from a fixed address.
+    pub fn add_like(&mut self, pinned: u64, what: &'static str, bytes: Vec<Byte>) -> &mut Object {
+        self.add_at(self.next.next_multiple_of(PINNED_BITS) + pinned, what, bytes)
+    }
+
+    fn add_at(&mut self, start: u64, what: &'static str, bytes: Vec<Byte>) -> &mut Object {
         self.next = start + bytes.len() as u64 + GAP;
         self.objects.push_mut(Object { start, bytes, what, writable: true, alive: true, absent: Vec::new() })
     }

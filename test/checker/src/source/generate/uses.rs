@@ -13,7 +13,7 @@ impl Writer {
             (3, Self::read_backwards),
             (2, Self::search),
             (when(has_atomics, 3), Self::read_atomically),
-            (2, Self::with_assembly),
+            (1, Self::with_assembly),
             (if pointer.constant { 1 } else { 8 }, Self::guarded_write),
             (when(pointer.writable, 12), Self::write),
             (when(pointer.writable, 3), Self::overwrite),
@@ -69,6 +69,12 @@ impl Writer {
         let head = format!("inline __device__ NOINLINE unsigned {name}(const unsigned *p, unsigned x)");
         self.define(Home::Header, &format!("{head} {{ {body} }}"));
         self.add(&format!("{name}({}, x)", pointer.name));
+        // A link would pass a constant address in if every call had it.
+        if pointer.constant || self.chance(40) {
+            let initialiser = self.row_initialiser();
+            let other = self.static_variable("__device__ Row {}", &initialiser);
+            self.add(&format!("{name}({other}.v, x)"));
+        }
     }
 
     fn search(&mut self, pointer: &Pointer) {
