@@ -225,6 +225,29 @@ def test_the_sanitizer_counts_only_if_it_sees_an_overrun(
     assert ("skipped: compute-sanitizer" in done.stdout) != sees_overruns
 
 
+PROBED = """
+#include "device.h"
+__constant__ unsigned table[4] = {11, 22, 33, 44};
+KERNEL publish(const unsigned **address) { *address = table; }
+KERNEL argument_as_global(unsigned *out, const unsigned *in) { out[threadIdx.x] = in[threadIdx.x]; }
+KERNEL stored_as_global(unsigned *, const unsigned **) { *(volatile int *)8 = 0; }
+KERNEL shared_window(unsigned long *out, unsigned long) { out[0] = 0x1010, out[1] = 0; }
+"""
+
+
+def test_a_probe_answers_and_fails_only_if_the_plugin_relies_on_it(cpu_bundle, host):
+    for module, source in ((probes.OWNER, PROBED), (probes.READER, "")):
+        kept = host.toolchain.cache.keep(source.encode(), "cu")
+        cpu_bundle.add(module, "stock", *host.library(Module(str(kept))))
+    asked = ["constant_argument_read_as_global", "constant_stored_read_as_global"]
+    cpu_bundle.bundle.manifest.workloads = [*asked, "shared_window_aligned"]
+    done = cpu_bundle.run()
+    assert "a kernel's argument? Yes: it read [11, 22, 33, 44]" in done.stdout
+    assert "another module stored? No: the process died" in done.stdout
+    assert "aligned to 256 bytes? No: it starts at 0x1010" in done.stdout
+    assert last_line(done) == "0 passed, 1 failed"
+
+
 @pytest.mark.parametrize("missing", ["GPU", "CuPy"])
 def test_without_a_gpu_the_run_says_so_and_fails(cpu_bundle, plant, tmp_path, missing):
     plant("program")

@@ -21,7 +21,7 @@ from gpucheck.workloads.model import (
 
 
 def volatile_fold(random: Random, size: Size) -> Job:
-    grid = size.grid(160)
+    grid = size.grid(240)
     warps = floats(random, grid.items // 32, 32)
     return Job(
         {"out": grid.output(), "in": grid.source(warps)},
@@ -66,7 +66,7 @@ def byte_counters(random: Random, size: Size) -> Job:
 
 
 def columns_after_atomic(random: Random, size: Size) -> Job:
-    grid, names = size.grid(2), ("price", "weight", "age")
+    grid, names = size.grid(3), ("price", "weight", "age")
     columns = floats(random, 3, grid.blocks, grid.threads)
     buffers = {name: grid.source(column) for name, column in zip(names, columns, strict=True)}
     buffers["table"] = Region(Data.addresses(*names))
@@ -97,7 +97,7 @@ def hash_insert(random: Random, size: Size) -> Job:
 
 def scratch_level(random: Random, size: Size) -> Job:
     """One launch works in shared memory, and one in global memory."""
-    grid, rounds = size.grid(24), 16
+    grid, rounds = size.grid(32), 16
     rings = floats(random, grid.blocks, grid.threads)
     buffers = {name: grid.output() for name in ("near", "far", "spare")}
 
@@ -180,7 +180,7 @@ def long_step(random: Random, size: Size) -> Job:
 
 
 def sunk_sum(random: Random, size: Size) -> Job:
-    grid, rounds = size.grid(3), 16
+    grid, rounds = size.grid(4.5), 16
     first, second = random.random(grid.slots(40)), random.random(grid.slots(28))
     buffers = {
         "scores": grid.output(2),

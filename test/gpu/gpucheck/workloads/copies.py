@@ -38,7 +38,7 @@ def parameter_by_value(random: Random, size: Size) -> Job:
 
 
 def parameter_cursor(random: Random, size: Size) -> Job:
-    grid, count = size.grid(16), 100
+    grid, count = size.grid(32), 100
     keys = random.integers(1 << 32, size=128, dtype=np.uint32)
     values = random.integers(1 << 32, size=grid.items, dtype=np.uint32)
     return Job(
@@ -49,7 +49,7 @@ def parameter_cursor(random: Random, size: Size) -> Job:
 
 
 def filled_table(random: Random, size: Size) -> Job:
-    grid = size.grid(48)
+    grid = size.grid(256)
     index = random.integers(40, size=grid.items, dtype=np.uint32)
     return Job(
         {"out": grid.output(), "index": grid.source(index)},

@@ -68,7 +68,7 @@ def cpy_q8_0(random: Random, size: Size) -> Job:
 
 
 def rms_norm(random: Random, size: Size) -> Job:
-    rows, copies, columns = size.pick((64, 1024, 4096), (2, 2, 1100))
+    rows, copies, columns = size.pick((64, 1280, 4096), (2, 2, 1100))
     activations, epsilon = random.standard_normal((rows, columns), np.float32), 1e-5
 
     def reference() -> Results:

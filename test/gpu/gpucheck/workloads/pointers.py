@@ -30,7 +30,7 @@ def blocks(size: Size) -> int:
 
 
 def histogram(random: Random, size: Size) -> Job:
-    grid = size.grid(256)
+    grid = size.grid(352)
     chosen = np.flatnonzero(random.random(grid.items) < 0.5).astype(np.uint32)
     rows = np.arange(grid.copies, dtype=np.uint32)[:, np.newaxis] * grid.items + chosen
     bins = random.integers(256, size=grid.items, dtype=np.uint8)
