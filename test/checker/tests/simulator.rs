@@ -135,3 +135,11 @@ fn what_is_not_modelled_is_never_a_result() {
 fn an_endless_loop_is_reported() {
     assert_fault(Nvptx, "br label %spin\nspin:\nbr label %spin\nnever:\n%r = add i64 0, 0", "no end");
 }
+
+#[test]
+fn an_annotated_pointer_is_the_same_pointer() {
+    let body = "store i64 9, ptr addrspace(3) @tile
+        %p = call ptr addrspace(3) @llvm.ptr.annotation.p3.p0(ptr addrspace(3) @tile, ptr null, ptr null, i32 0, ptr null)
+        %r = load i64, ptr addrspace(3) %p";
+    assert_eq!([run(Nvptx, body), run(Amdgpu, body)], [Ok(9), Ok(9)]);
+}
