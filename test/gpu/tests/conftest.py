@@ -36,6 +36,7 @@ class CpuBundle:
         self.bundle.directory.mkdir()
         self.out = directory / "out"
         self.environment = os.environ | {"PYTHONPATH": str(CPU), "PATH": str(directory)}
+        self.environment["OPENBLAS_NUM_THREADS"] = "1"  # Idle threads cost more than the tests.
 
     def add(self, module, build, library, kernels):
         copy = self.bundle.file(module, build, 90, "cubin")

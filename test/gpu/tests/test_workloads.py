@@ -68,7 +68,7 @@ def test_the_kernel_agrees_with_its_reference(name, toolchain, host, cpu_bundle,
     order = Order(str(cpu_bundle.bundle.directory), 90, "cubin", True, 1, str(tmp_path), 60)
     done = subprocess.run(
         [sys.executable, "-m", "gpucheck.worker", replace(order, steps=[(name, "stock")]).encode()],
-        env=cpu_bundle.environment | {"OPENBLAS_NUM_THREADS": "1"},
+        env=cpu_bundle.environment,
         cwd=ROOT / "test" / "gpu",
         capture_output=True,
         text=True,
