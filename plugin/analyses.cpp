@@ -4,12 +4,14 @@
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Analysis/UniformityAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/KnownBits.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LowerMemIntrinsics.h"
 
 using namespace llvm;
 
@@ -77,6 +79,16 @@ Value *sf_rewrite_intrinsic(Analyses A, CallBase *Call, Value *Old, Value *New) 
   auto *II = dyn_cast<IntrinsicInst>(Call);
   return II ? get<TargetIRAnalysis>(A).rewriteIntrinsicWithAddressSpace(II, Old, New) : nullptr;
 }
+
+bool sf_expand_transfer(Analyses A, MemTransferInst *Call) {
+  const TargetTransformInfo &TTI = get<TargetIRAnalysis>(A);
+  if (auto *Move = dyn_cast<MemMoveInst>(Call))
+    return expandMemMoveAsLoop(Move, TTI);
+  expandMemCpyAsLoop(cast<MemCpyInst>(Call), TTI);
+  return true;
+}
+
+bool sf_is_uniform(Analyses A, Value *V) { return get<UniformityInfoAnalysis>(A).isUniform(V); }
 
 bool sf_dominates(Analyses A, Instruction *First, Instruction *Second) {
   return get<DominatorTreeAnalysis>(A).dominates(First, Second);

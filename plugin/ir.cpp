@@ -60,6 +60,14 @@ bool sf_has_metadata(Value *V, Text Kind) {
     return G->hasMetadata(ref(Kind));
   return isa<Instruction>(V) && cast<Instruction>(V)->hasMetadata(ref(Kind));
 }
+GlobalVariable *sf_twin_variable(GlobalVariable *G, unsigned Space) {
+  auto *New =
+      new GlobalVariable(*G->getParent(), G->getValueType(), G->isConstant(), G->getLinkage(),
+                         G->getInitializer(), "", G, G->getThreadLocalMode(), Space);
+  New->copyAttributesFrom(G);
+  New->copyMetadata(G, 0);
+  return New;
+}
 void sf_detach_global(GlobalValue *G) {
   G->removeDeadConstantUsers();
   G->replaceAllUsesWith(PoisonValue::get(G->getType()));
@@ -82,6 +90,9 @@ bool sf_may_write_memory(Instruction *I) { return I->mayWriteToMemory(); }
 bool sf_has_debug_uses(Instruction *I) { return I->isUsedByMetadata(); }
 bool sf_is_volatile(Instruction *I) { return I->isVolatile(); }
 bool sf_is_atomic(Instruction *I) { return I->isAtomic(); }
+Text sf_atomic_operation(AtomicRMWInst *I) {
+  return text(AtomicRMWInst::getOperationName(I->getOperation()));
+}
 void sf_mutate_type(Instruction *I, Type *Ty) { I->mutateType(Ty); }
 void sf_copy_location(Instruction *To, Instruction *From) { To->setDebugLoc(From->getDebugLoc()); }
 void sf_copy_load_metadata(LoadInst *To, LoadInst *From) { copyMetadataForLoad(*To, *From); }
@@ -151,6 +162,10 @@ Effects sf_call_effects(CallBase *Call) {
           static_cast<uint8_t>(Other.getModRef())};
 }
 void sf_limit_to_argument_memory(CallBase *Call) { Call->setOnlyAccessesArgMemory(); }
+void sf_allow_hidden_effects(Function *F) {
+  if (F->hasFnAttribute(Attribute::Memory))
+    F->setMemoryEffects(F->getMemoryEffects() | MemoryEffects::inaccessibleMemOnly());
+}
 bool sf_does_not_capture(CallBase *Call, unsigned Index) { return Call->doesNotCapture(Index); }
 bool sf_only_reads(CallBase *Call, unsigned Index) { return Call->onlyReadsMemory(Index); }
 bool sf_is_must_tail(CallBase *Call) { return Call->isMustTailCall(); }

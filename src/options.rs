@@ -11,7 +11,7 @@ pub struct Options {
     pub launch_contract: bool,
     /// Nothing outside this module calls its device functions.
     pub closed_world: bool,
-    /// LLVM's passes may run afterwards without the plugin, as in a link.
+    /// Other modules are still to be linked in, so claims wait.
     pub before_link: bool,
     /// Volatile accesses move on AMDGPU too.
     pub volatile: bool,

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::ir::{Inst, Opcode, Space, Value};
-use crate::target::Target;
+use crate::target::intrinsics::Intrinsic;
+use crate::target::{Memory, Target};
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Derivation {
@@ -36,7 +37,7 @@ impl Derivation {
             Opcode::Phi if pointer.operands().all(can_be_cast_for_phi) => Self::Choice(0..pointer.operand_count()),
             Opcode::ExtractElement => Self::Choice(0..1),
             Opcode::InsertElement | Opcode::ShuffleVector => Self::Choice(0..2),
-            Opcode::Call if pointer.as_call().and_then(|call| call.intrinsic()) == Some("llvm.ptrmask") => Self::Mask,
+            Opcode::Call if pointer.as_call().and_then(Intrinsic::of) == Some(Intrinsic::Mask) => Self::Mask,
             _ => Self::Root,
         }
     }
@@ -77,6 +78,10 @@ pub fn mask_moves(mask: Inst, space: Space, target: &Target) -> bool {
     let Some(flat) = mask.space() else { return false };
     if target.keeps_bits(flat, space) {
         return target.layout.index_bits(flat) == target.layout.index_bits(space);
+    }
+    // A stack that other lanes can reach lies at a base of its own, which need not be aligned.
+    if target.memory(space) == Some(Memory::Local) && !target.subtarget.stack_is_per_lane_only() {
+        return false;
     }
     let (wide, narrow) = (target.layout.index_bits(flat), target.layout.index_bits(space));
     let free = if target.keeps_null() { narrow } else { WINDOW_ALIGNMENT_BITS };

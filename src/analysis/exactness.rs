@@ -6,6 +6,8 @@
 
 use super::address::addresses;
 use super::derivation::{Derivation, WINDOW_ALIGNMENT_BITS};
+use super::index::{gep_offsets, index_values};
+use super::linear::Linear;
 use crate::ir::{Linkage, Opcode, Space, Use, Value};
 use crate::target::{Gpu, Target};
 use crate::{Map, OrderedMap, OrderedSet};
@@ -101,6 +103,8 @@ fn step(value: Value, space: Space, target: &Target, rewriting: &impl Rewriting)
         Derivation::Root if value.is_zero() && target.keeps_null() => Exact,
         Derivation::Root | Derivation::Mask => Loose,
         Derivation::Choice(_) => Ordered,
+        // Programs walk down to the place before an array, though `inbounds` says that they do not. That may be below zero.
+        Derivation::Offset if value.is_inbounds() && target.gpu.is_some() && may_step_back(value, target) => Exact,
         Derivation::Offset if value.is_inbounds() => Ordered,
         Derivation::Offset if is_small_step(value, target) && follows_access(value, space, target, rewriting) => {
             return (Ordered, Vec::new());
@@ -125,19 +129,9 @@ fn same_width(pointer: Value, space: Space, target: &Target) -> bool {
     pointer.space().is_some_and(|flat| target.layout.index_bits(flat) == target.layout.index_bits(space))
 }
 
-/// Whether `pointer` is a constant offset into, or just past, a variable or an alloca. This looks a few steps deep.
-fn is_within_object(mut pointer: Value, target: &Target) -> bool {
-    let mut offset = Some(0i64);
-    for _ in 0..4 {
-        match Derivation::of(pointer, target) {
-            Derivation::Cast(source) => pointer = source,
-            Derivation::Offset => {
-                offset = offset.and_then(|sum| sum.checked_add(target.layout.gep_constant(pointer)?));
-                pointer = pointer.operand(0);
-            }
-            _ => break,
-        }
-    }
+/// Whether `pointer` is a constant offset into, or just past, a variable or an alloca.
+fn is_within_object(pointer: Value, target: &Target) -> bool {
+    let Linear { base: pointer, offset, .. } = Linear::constant(pointer, target.layout);
     let size = match (pointer.as_variable(), pointer.as_inst()) {
         (Some(variable), _) if variable.linkage() != Linkage::ExternalWeak => {
             target.layout.alloc_size(variable.value_type())
@@ -145,7 +139,12 @@ fn is_within_object(mut pointer: Value, target: &Target) -> bool {
         (_, Some(alloca)) if alloca.opcode() == Opcode::Alloca => target.layout.alloca_size(alloca),
         _ => None,
     };
-    offset.and_then(|offset| u64::try_from(offset).ok()).zip(size).is_some_and(|(offset, size)| offset <= size)
+    u64::try_from(offset).ok().zip(size).is_some_and(|(offset, size)| offset <= size)
+}
+
+fn may_step_back(gep: Value, target: &Target) -> bool {
+    let step = gep_offsets(gep, target.layout, 1, |index| index_values(index, target.analyses));
+    step.hull().is_none_or(|step| step.first < 0)
 }
 
 fn is_small_step(gep: Value, target: &Target) -> bool {

@@ -77,6 +77,23 @@ impl Analyses {
         inst.function() == self.function
     }
 
+    /// Replaces a `memcpy` or `memmove` by the loop that the back end would make of it, and says whether it could.
+    pub fn expand_transfer(self, call: Call) -> bool {
+        assert!(matches!(call.intrinsic(), Some("llvm.memcpy" | "llvm.memcpy.inline" | "llvm.memmove")));
+        assert!(call.function() == self.function);
+        // SAFETY: a memory transfer in this function. LLVM splits its block, and frees nothing that was there.
+        let expanded = unsafe { ffi::sf_expand_transfer(self, call) };
+        if expanded {
+            call.erase();
+        }
+        expanded
+    }
+
+    /// Whether the back end will take the value to be the same in all lanes of a wave.
+    pub fn is_uniform(self, value: Value) -> bool {
+        ffi::sf_is_uniform(self, value)
+    }
+
     /// Whether every path to `second` passes `first`. No instruction dominates itself, and a phi counts as the start
     /// of its block. After an insertion, a question within one block renumbers that block.
     pub fn dominates(self, first: Inst, second: Inst) -> bool {

@@ -1,7 +1,9 @@
 //! What a running pass has: the module, the options, LLVM's analyses and a way to report.
 
+use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
+use std::rc::Rc;
 
 use super::{Analyses, ffi, pipeline};
 use crate::Map;
@@ -31,6 +33,7 @@ pub struct Context<'a> {
     pub(super) current: Cell<Option<Function>>,
     /// Which definitions passes must keep out of. Finding that out walks a function's uses.
     opted_out: RefCell<Map<Function, bool>>,
+    facts: RefCell<Map<TypeId, Rc<dyn Any>>>,
     remarks: bool,
     bisecting: bool,
 }
@@ -46,7 +49,18 @@ impl<'a> Context<'a> {
         let remarks = unsafe { ffi::sf_remarks_enabled(module, pass.as_ptr()) };
         let (change, current, opted_out) = (Cell::new(Change::Nothing), Cell::new(None), RefCell::default());
         let bisecting = ffi::sf_gate_enabled(module);
-        Self { module, options, pass, manager, change, current, opted_out, remarks, bisecting }
+        Self {
+            module,
+            options,
+            pass,
+            manager,
+            change,
+            current,
+            opted_out,
+            facts: RefCell::default(),
+            remarks,
+            bisecting,
+        }
     }
 
     /// LLVM's analyses of a defined function, which also becomes the one that an internal error names.
@@ -54,6 +68,14 @@ impl<'a> Context<'a> {
         assert!(!function.is_declaration());
         self.current.set(Some(function));
         Analyses { manager: self.manager, function }
+    }
+
+    /// A fact about the module that no pass of ours changes. It is found when a pass first asks for its type.
+    pub fn fact<T: Any>(&self, find: impl FnOnce(Module) -> T) -> Rc<T> {
+        let known = self.facts.borrow().get(&TypeId::of::<T>()).cloned();
+        let fact = known.unwrap_or_else(|| Rc::new(find(self.module)));
+        self.facts.borrow_mut().insert(TypeId::of::<T>(), Rc::clone(&fact));
+        fact.downcast().expect("each fact is filed under its type")
     }
 
     /// Whether a pass may edit the function: it has a body, and is not `optnone`, `naked` or opted out.

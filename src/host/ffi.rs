@@ -58,6 +58,8 @@ unsafe extern "C" {
     pub safe fn sf_predicated_space(of: Analyses, condition: Value, space: &mut Space) -> Option<Value>;
     pub safe fn sf_flat_operands(of: Analyses, call: Call) -> u64;
     pub fn sf_rewrite_intrinsic(of: Analyses, call: Call, old: Value, new: Value) -> Option<Value>;
+    pub fn sf_expand_transfer(of: Analyses, call: Call) -> bool;
+    pub safe fn sf_is_uniform(of: Analyses, value: Value) -> bool;
     pub fn sf_dominates(of: Analyses, first: Inst, second: Inst) -> bool;
     pub fn sf_block_dominates(of: Analyses, first: Block, second: Block) -> bool;
     pub fn sf_immediate_dominator(of: Analyses, block: Block) -> Option<Block>;

@@ -6,7 +6,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMBuilderRef, LLVMValueRef};
 use inkwell::values::{AsValueRef, BasicValueEnum, InstructionValue, IntValue, PointerValue};
 
-use super::{AtomicRMWBinOp, Call, Inst, Opcode, Space, Type, TypeKind, Value, ffi};
+use super::{AtomicRMWBinOp, Call, InlineAsm, Inst, IntPredicate, Opcode, Space, Type, TypeKind, Value, ffi};
 
 /// Inserts instructions before a given one, with its source location. Operations on constants give constants.
 pub struct Builder {
@@ -145,26 +145,52 @@ impl Builder {
     /// Whether two pointers of one type are equal.
     pub fn same_address(&self, left: Value, right: Value) -> Value {
         assert!(left.ty() == right.ty());
-        self.built(self.inner.build_int_compare(super::IntPredicate::EQ, pointer(left), pointer(right), ""))
+        self.built(self.inner.build_int_compare(IntPredicate::EQ, pointer(left), pointer(right), ""))
+    }
+
+    /// Orders two pointers of one type by the sign of their distance. `predicate` is a signed one.
+    pub fn compare_distance(&self, predicate: IntPredicate, left: Value, right: Value) -> Value {
+        let module = self.source.function().module();
+        let ty = module.int_type(module.layout().index_bits(left.space().expect("a pointer")));
+        let [left, right] = [left, right].map(|side| integer(self.cast(Opcode::PtrToInt, side, ty)));
+        let distance = self.built(self.inner.build_int_sub(left, right, ""));
+        self.built(self.inner.build_int_compare(predicate, integer(distance), integer(ty.zero()), ""))
+    }
+
+    /// A call of an intrinsic, if this LLVM has it. The caller gives the types that it is overloaded on, and
+    /// arguments that fit.
+    fn intrinsic(&self, name: &str, overloads: &[Type], arguments: &[Value]) -> Option<Value> {
+        let module = self.source.function().module();
+        // SAFETY: LLVM reads that many bytes, and copies both arrays. `Type` and `Value` are transparent.
+        unsafe {
+            let id = Some(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len())).filter(|&id| id != 0)?;
+            let callee =
+                LLVMGetIntrinsicDeclaration(module.raw(), id, overloads.as_ptr().cast_mut().cast(), overloads.len());
+            let (ty, count) = (LLVMGlobalGetValueType(callee), arguments.len() as u32);
+            Some(self.made(LLVMBuildCall2(
+                self.raw(),
+                ty,
+                callee,
+                arguments.as_ptr().cast_mut().cast(),
+                count,
+                NO_NAME,
+            )))
+        }
     }
 
     /// An `llvm.fake.use`, which keeps `value` in use and emits no code, if this LLVM has that intrinsic.
     pub fn fake_use(&self, value: Value) -> Option<Value> {
-        const NAME: &str = "llvm.fake.use";
-        let module = self.source.function().module();
-        // SAFETY: LLVM reads that many bytes. The intrinsic is not overloaded, and takes any arguments.
-        unsafe {
-            let id = Some(LLVMLookupIntrinsicID(NAME.as_ptr().cast(), NAME.len())).filter(|&id| id != 0)?;
-            let callee = LLVMGetIntrinsicDeclaration(module.raw(), id, std::ptr::null_mut(), 0);
-            let ty = LLVMGlobalGetValueType(callee);
-            Some(self.made(LLVMBuildCall2(self.raw(), ty, callee, &mut value.raw(), 1, NO_NAME)))
-        }
+        self.intrinsic("llvm.fake.use", &[], &[value])
     }
 
-    pub fn extract_value(&self, aggregate: Value, index: u32) -> Value {
-        assert!(u64::from(index) < aggregate.ty().member_count());
-        // SAFETY: an aggregate with that member.
-        self.made(unsafe { LLVMBuildExtractValue(self.raw(), aggregate.raw(), index, NO_NAME) })
+    /// An `llvm.ptr.annotation` with no text, and with `line` as its only mark. It returns `address`.
+    pub fn annotated(&self, address: Value, line: u32) -> Value {
+        assert!(matches!(address.ty().kind(), TypeKind::Pointer(_)));
+        let module = self.source.function().module();
+        let (null, line) = (module.pointer_type(Space(0)).zero(), module.int_type(32).int(line.into()));
+        let call =
+            self.intrinsic("llvm.ptr.annotation", &[address.ty(), null.ty()], &[address, null, null, line, null]);
+        call.expect("every LLVM has that intrinsic")
     }
 
     /// A relaxed `atomicrmw` on an integer, in the named synchronisation scope.
@@ -175,15 +201,25 @@ impl Builder {
         update
     }
 
-    /// A call of inline assembly that has side effects.
-    pub fn inline_asm(&self, result: Type, text: &str, constraints: &str, arguments: &[Value]) -> Call {
+    pub fn inline_asm(&self, result: Type, asm: &InlineAsm, arguments: &[Value]) -> Call {
+        let InlineAsm { text, constraints, has_side_effects } = asm;
         let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
         let ty = result.function_of(&types, false).raw();
         let dialect = LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
         // SAFETY: the type is made from the arguments. `Value` is transparent, and LLVM copies the array and strings.
         Call(Inst(self.made(unsafe {
             let (code, rules) = (text.as_ptr().cast(), constraints.as_ptr().cast());
-            let asm = LLVMGetInlineAsm(ty, code, text.len(), rules, constraints.len(), 1, 0, dialect, 0);
+            let asm = LLVMGetInlineAsm(
+                ty,
+                code,
+                text.len(),
+                rules,
+                constraints.len(),
+                (*has_side_effects).into(),
+                0,
+                dialect,
+                0,
+            );
             LLVMBuildCall2(self.raw(), ty, asm, arguments.as_ptr().cast_mut().cast(), arguments.len() as u32, NO_NAME)
         })))
     }

@@ -78,6 +78,7 @@ unsafe extern "C" {
     pub safe fn sf_can_raise_alignment(variable: Variable) -> bool;
     pub fn sf_comdat_size(object: Global) -> usize;
     pub safe fn sf_has_metadata(value: Value, kind: Text) -> bool;
+    pub safe fn sf_twin_variable(variable: Variable, space: Space) -> Variable;
     pub fn sf_detach_global(global: Global);
 
     pub fn sf_comes_before(first: Inst, second: Inst) -> bool;
@@ -87,6 +88,7 @@ unsafe extern "C" {
     pub safe fn sf_has_debug_uses(inst: Inst) -> bool;
     pub safe fn sf_is_volatile(inst: Inst) -> bool;
     pub safe fn sf_is_atomic(inst: Inst) -> bool;
+    pub fn sf_atomic_operation(update: Inst) -> Text<'static>;
     pub safe fn sf_mutate_type(inst: Inst, ty: Type);
     pub safe fn sf_copy_location(to: Inst, from: Inst);
     pub fn sf_copy_load_metadata(to: Inst, from: Inst);
@@ -101,6 +103,7 @@ unsafe extern "C" {
     pub fn sf_is_annotated_kernel(function: Function) -> bool;
     pub safe fn sf_call_effects(call: Call) -> RawEffects;
     pub safe fn sf_limit_to_argument_memory(call: Call);
+    pub safe fn sf_allow_hidden_effects(function: Function);
     pub fn sf_does_not_capture(call: Call, index: u32) -> bool;
     pub fn sf_only_reads(call: Call, index: u32) -> bool;
     pub safe fn sf_is_must_tail(call: Call) -> bool;

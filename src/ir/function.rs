@@ -132,6 +132,11 @@ impl Function {
         self.uses().into_iter().map(as_callee).collect()
     }
 
+    /// Lets the function touch memory that the module cannot reach.
+    pub fn allow_hidden_effects(self) {
+        ffi::sf_allow_hidden_effects(self);
+    }
+
     /// A copy in the same module, with the same linkage and its own debug information.
     pub fn duplicate(self) -> Self {
         assert!(!self.is_declaration());

@@ -3,7 +3,7 @@
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::{LLVMDLLStorageClass, LLVMUnnamedAddr, LLVMVisibility, comdat};
 
-use super::{Linkage, Module, Type, Value, ffi, mark_erased, subtype};
+use super::{Linkage, Module, Space, Type, Value, ffi, mark_erased, subtype};
 
 subtype! {
     /// A function, variable, alias or ifunc.
@@ -93,6 +93,14 @@ impl Global {
         }
     }
 
+    /// Keeps a `linkonce_odr` definition in the module even if nothing there uses it.
+    pub fn keep_symbol(self) {
+        if self.linkage() == Linkage::LinkOnceODR {
+            // SAFETY: live handle of a global.
+            unsafe { LLVMSetLinkage(self.raw(), Linkage::WeakODR.into()) }
+        }
+    }
+
     /// Whether the address means nothing, so that equal constants may be merged.
     pub fn has_unnamed_address(self) -> bool {
         // SAFETY: live handle of a global.
@@ -152,6 +160,11 @@ impl Variable {
         assert!(bytes.is_power_of_two());
         // SAFETY: a variable and a power of two.
         unsafe { LLVMSetAlignment(self.raw(), bytes.min(1 << 31) as u32) }
+    }
+
+    /// A variable like this one in `space`, with no name and in no comdat.
+    pub fn twin_in(self, space: Space) -> Self {
+        ffi::sf_twin_variable(self, space)
     }
 
     /// Removes the variable. Any uses that are left become poison.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use inkwell::llvm_sys::core::*;
 
-use super::{AtomicRMWBinOp, Block, Function, IntPredicate, Opcode, Type, Use, Value, ffi, mark_erased, subtype};
+use super::{Block, Function, IntPredicate, Opcode, Type, Use, Value, ffi, mark_erased, subtype};
 
 subtype! {
     /// An instruction.
@@ -146,11 +146,10 @@ impl Inst {
         unsafe { LLVMGetICmpPredicate(self.raw()) }.into()
     }
 
-    /// Whether this is an `atomicrmw xchg`.
-    pub fn is_exchange(self) -> bool {
-        // SAFETY: an atomicrmw.
-        self.opcode() == Opcode::AtomicRMW
-            && unsafe { LLVMGetAtomicRMWBinOp(self.raw()) } == AtomicRMWBinOp::Xchg.into()
+    /// Whether this is an `atomicrmw` with that operation, such as `xchg`.
+    pub fn is_atomic_update(self, operation: &str) -> bool {
+        // SAFETY: an `atomicrmw`.
+        self.opcode() == Opcode::AtomicRMW && unsafe { ffi::sf_atomic_operation(self) }.bytes() == operation.as_bytes()
     }
 
     /// The indices of an `extractvalue` or `insertvalue`.

@@ -79,6 +79,14 @@ impl Module {
         })
     }
 
+    /// The module-level assembly.
+    pub fn assembly(self) -> String {
+        let mut size = 0;
+        // SAFETY: live handle; LLVM reports the length of the text that it keeps.
+        let text = unsafe { super::ffi::bytes(LLVMGetModuleInlineAsm(self.raw(), &mut size), size) };
+        String::from_utf8_lossy(text).into_owned()
+    }
+
     pub fn int_type(self, bits: u32) -> Type {
         // SAFETY: live handle.
         Type::of(unsafe { LLVMInt8TypeInContext(LLVMGetModuleContext(self.raw())) }).with_int_bits(bits)

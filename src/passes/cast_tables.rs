@@ -17,12 +17,14 @@
 //! whatever said that their memory is never written, or is not on the stack.
 
 use crate::analysis::address::addresses;
+use crate::analysis::assembly_reach::assembly_reach;
 use crate::analysis::derivation::Derivation;
 use crate::host::{Change, Context};
 use crate::ir::{Block, Builder, Call, Function, Inst, IntPredicate, Opcode, Use, Value, Variable, aligned_at};
 use crate::rewrite::access::{forget_the_object, set_address};
-use crate::rewrite::implicit_inputs::{self, FOR_CASTS, FOR_SHARED_VARIABLES};
+use crate::rewrite::implicit_inputs::{note_shared_variables, recheck_apertures};
 use crate::rewrite::web::Web;
+use crate::target::hidden::is_laid_out;
 use crate::target::{Gpu, Memory, Target};
 use crate::{OrderedMap, OrderedSet, Set};
 
@@ -39,18 +41,20 @@ enum Decline {
     Ordered,
     OptedOut,
     Misread,
+    LaidOut,
 }
 
 impl Decline {
     fn explain(self) -> &'static str {
         match self {
-            Self::Visible => "other modules or the host can use it",
+            Self::Visible => "other modules, the host or assembly can use it",
             Self::TooLarge => "it is larger than 16 KiB",
             Self::Escapes => "it is written, or its address is used for more than plain reads",
             Self::Mixed => "its address is merged or compared with another",
             Self::Ordered => "its address is compared for order, and may have left the table",
             Self::OptedOut => "a function that reads it must not be changed",
             Self::Misread => "an earlier pass has taken its entries for global addresses",
+            Self::LaidOut => "shared memory has been laid out without it",
         }
     }
 }
@@ -69,9 +73,11 @@ struct Reader {
 pub fn run(context: &Context) {
     let Some(gpu) = Gpu::of(context.module) else { return };
     let mut changed = OrderedSet::default();
+    // AMDGPU's link moves shared variables for all instructions, but not for initialisers.
+    let is_laid_out = context.module.variables().any(is_laid_out);
     for table in tables(context, gpu) {
         table.remove_dead_constant_users();
-        match plan(context, table) {
+        match if is_laid_out { Err(Decline::LaidOut) } else { plan(context, table) } {
             Ok(readers) if context.permits("BuiltTable", table) => {
                 for (function, reader) in readers {
                     rebuild(context, function, table, &reader);
@@ -85,7 +91,8 @@ pub fn run(context: &Context) {
             Err(reason) => report(context, table, reason),
         }
     }
-    implicit_inputs::withdraw(context, changed, &[FOR_CASTS, FOR_SHARED_VARIABLES].concat());
+    recheck_apertures(context, changed.iter().copied());
+    note_shared_variables(context, changed);
 }
 
 /// The variables whose initialisers hold a shared address, in the module's order.
@@ -108,7 +115,7 @@ fn tables(context: &Context, gpu: Gpu) -> Vec<Variable> {
 
 fn plan(context: &Context, table: Variable) -> Result<OrderedMap<Function, Reader>, Decline> {
     let layout = context.module.layout();
-    if !table.is_local() || table.definitive_initializer().is_none() {
+    if !table.is_local() || table.definitive_initializer().is_none() || assembly_reach(context).names(table.global()) {
         return Err(Decline::Visible);
     }
     let size = layout.alloc_size(table.value_type()).filter(|&size| size <= MAX_BYTES).ok_or(Decline::TooLarge)?;

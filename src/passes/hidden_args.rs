@@ -26,8 +26,9 @@ use crate::ir::{Call, Function, Inst, Linkage, Slot};
 use crate::target::Gpu;
 use crate::target::assembly::Assembly;
 use crate::target::hidden::{
-    Hidden, QueueUses, SEGMENT_IN_PACKET, Version, explicit_size, is_sanitized, may_call_back, needs_aperture,
+    Hidden, QueueUses, SEGMENT_IN_PACKET, Version, explicit_size, is_sanitized, needs_aperture,
 };
+use crate::target::intrinsics::Intrinsic;
 use crate::{OrderedMap, Set};
 
 pub fn run(context: &Context) {
@@ -158,7 +159,7 @@ impl<'a> Survey<'a> {
             (Some("llvm.trap" | "llvm.debugtrap" | "llvm.ubsantrap"), _) => {
                 self.need(node, queue_uses.traps.then_some(Hidden::Queue), Need::Implicit(inst));
             }
-            (Some(name), _) if !may_call_back(call, name) => {}
+            (Some(_), _) if Intrinsic::of(call) != Some(Intrinsic::UnknownCode) => {}
             (None, Some(callee)) if callee.is_final() && self.context.may_change(callee) => {
                 self.nodes.entry(callee).or_default().callers.push(node);
                 // The linker may pick an equivalent body that still has the casts which this one has lost.

@@ -16,8 +16,10 @@
 
 use crate::host::Context;
 use crate::ir::Function;
-use crate::rewrite::narrow::{Facts, narrow_function};
+use crate::rewrite::narrow::{Facts, Rest, narrow_function};
+use crate::rewrite::pin;
 
 pub fn run(context: &Context, function: Function) {
-    narrow_function(context, function, &Facts::default());
+    narrow_function(context, function, &Facts::default(), Rest::CastBack);
+    pin::in_function(context, function);
 }

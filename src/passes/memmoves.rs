@@ -1,33 +1,61 @@
-//! `spacefold-memmoves`: mends each `memmove` that [NVPTX would lose](crate::rewrite::memmove).
+//! `spacefold-memmoves`: leaves no `memmove` that [NVPTX would lose](crate::rewrite::memmove), and no copy that a later
+//! run of LLVM could make into one.
 //!
 //! ```text
-//! call void @llvm.memmove(ptr %to, ptr addrspace(3) %from, i64 %n)    =>    call void @llvm.memmove(ptr %to, ptr %cast, i64 %n)
+//! call void @llvm.memcpy(ptr %to, ptr addrspace(3) %from, i64 256)    =>    a loop of loads and stores
 //! ```
 //!
-//! Our passes leave none, but LLVM's may then merge two narrowed `memcpy`s into one. So this runs after them all.
+//! MemCpyOpt makes one `memmove` of two copies, and looks through casts for its addresses. So a long copy whose address
+//! shows a space becomes the loop that the back end would have made of it. Before a link it stays, as SROA may yet
+//! remove it there.
 //!
 //! # Why it is sound
 //!
-//! A cast names the same bytes, and two memories that share none cannot overlap.
+//! A cast names the same bytes, and two memories that share none cannot overlap. The loop is LLVM's own.
 
+use crate::analysis::linear::Linear;
 use crate::host::{Change, Context};
-use crate::rewrite::memmove::{is_at_risk, mend};
-use crate::target::{Gpu, Target};
+use crate::ir::{Call, Value};
+use crate::rewrite::memmove::{could_be_lost, is_at_risk, legalise};
+use crate::target::intrinsics::Intrinsic;
+use crate::target::{Gpu, Memory, Target};
 
 pub fn run(context: &Context) {
-    if Gpu::of(context.module) != Some(Gpu::Nvptx) {
+    if !Gpu::of(context.module).is_some_and(Gpu::drops_moves_between_spaces) {
         return;
     }
-    let overloads = context.module.functions().filter(|function| function.intrinsic() == Some("llvm.memmove"));
-    let calls: Vec<_> = overloads.flat_map(|overload| overload.uses()).filter_map(|at| at.user.as_call()).collect();
+    let overloads =
+        context.module.functions().filter(|it| it.intrinsic().is_some_and(|name| name.starts_with("llvm.mem")));
+    let calls = overloads.flat_map(|overload| overload.uses()).filter_map(|at| at.user.as_call());
+    let calls: Vec<Call> = calls.filter(|&call| Intrinsic::of(call) == Some(Intrinsic::Transfer)).collect();
+    // The code would be wrong without this, so bisection cannot refuse it.
     for call in calls {
-        let target = Target::of(context, call.function());
-        // The code would be wrong without this, so bisection cannot refuse it. Nor can a function that has opted out,
-        // as narrowed code may have been inlined there.
+        let (function, target) = (call.function(), Target::of(context, call.function()));
+        // Narrowed code may have been inlined into a function that has opted out.
         if is_at_risk(call, &target) {
-            mend(call, &target);
-            context.changed(call.function(), Change::Instructions);
+            legalise(call, &target);
+            context.changed(function, Change::Instructions);
             context.applied("MendedMove", call, || "memmove between two spaces is kept from being dropped".into());
         }
+        let may_be_merged = could_be_lost(call.inst(), &target)
+            && !call.is_volatile()
+            && [0, 1].into_iter().any(|index| shows_writable_space(call.operand(index), &target));
+        if may_be_merged && !context.options.before_link && context.may_change(function) {
+            context.applied("ExpandedCopy", call, || "long copy in a known space becomes a loop".into());
+            assert!(target.analyses.expand_transfer(call), "both addresses of a memmove are in one space");
+            context.changed(function, Change::ControlFlow);
+        }
     }
+}
+
+/// No copy overlaps a source that cannot be written.
+fn shows_writable_space(address: Value, target: &Target) -> bool {
+    let is_writable = |pointer: Value| {
+        pointer.space() != target.flat
+            && !matches!(
+                pointer.space().and_then(|space| target.memory(space)),
+                Some(Memory::Constant | Memory::Parameter)
+            )
+    };
+    is_writable(address) || is_writable(Linear::constant(address, target.layout).base)
 }

@@ -4,26 +4,29 @@ mod cast_tables;
 mod const_casts;
 mod copies;
 mod forward;
+mod global_tables;
 mod hidden_args;
 mod infer;
 mod kernel_calls;
 mod load_casts;
 mod memmoves;
-mod pipeline;
 mod print_accesses;
 mod privatise;
 mod propagate;
+mod schedule;
 
 use std::ffi::CStr;
 
 use crate::host::{Context, Point, Registry};
 use crate::ir::Function;
 use crate::options::Options;
-use pipeline::{Plan, Steps};
+use schedule::{Plan, Steps};
 
 pub struct Pass {
     pub c_name: &'static CStr,
     kind: Kind,
+    /// What runs in its place under `before-link`.
+    before_link: Option<fn(&Context)>,
 }
 
 enum Kind {
@@ -33,25 +36,41 @@ enum Kind {
     Stage(&'static Plan),
 }
 
+/// A pass that is safe anywhere.
+const fn fold(c_name: &'static CStr, kind: Kind) -> Pass {
+    Pass { c_name, kind, before_link: None }
+}
+
+/// A pass that [claims](schedule), and so waits for a link that is known to follow.
+const fn claim(c_name: &'static CStr, kind: Kind) -> Pass {
+    Pass { c_name, kind, before_link: Some(|_| {}) }
+}
+
+const fn stage(c_name: &'static CStr, plan: &'static Plan) -> Pass {
+    fold(c_name, Kind::Stage(plan))
+}
+
 pub const PASSES: &[Pass] = &[
-    Pass { c_name: c"spacefold", kind: Kind::Stage(&pipeline::WHOLE) },
-    Pass { c_name: c"spacefold-const-casts", kind: Kind::Module(const_casts::run) },
-    Pass { c_name: c"spacefold-cast-tables", kind: Kind::Module(cast_tables::run) },
-    Pass { c_name: c"spacefold-load-casts", kind: Kind::Function(load_casts::run) },
-    Pass { c_name: c"spacefold-copies", kind: Kind::Module(copies::run) },
-    Pass { c_name: c"spacefold-infer", kind: Kind::Function(infer::run) },
-    Pass { c_name: c"spacefold-privatise", kind: Kind::Module(privatise::run) },
-    Pass { c_name: c"spacefold-propagate", kind: Kind::Module(propagate::run) },
-    Pass { c_name: c"spacefold-forward", kind: Kind::Module(forward::run) },
-    Pass { c_name: c"spacefold-forward-constants", kind: Kind::Module(forward::run_for_constants) },
-    Pass { c_name: c"spacefold-hidden-args", kind: Kind::Module(hidden_args::run) },
-    Pass { c_name: c"spacefold-memmoves", kind: Kind::Module(memmoves::run) },
-    Pass { c_name: c"spacefold-kernel-calls", kind: Kind::Module(kernel_calls::run) },
-    Pass { c_name: c"print<spacefold-accesses>", kind: Kind::Module(print_accesses::run) },
-    Pass { c_name: c"spacefold-at-start", kind: Kind::Stage(&pipeline::AT_START) },
-    Pass { c_name: c"spacefold-at-simplify", kind: Kind::Stage(&pipeline::AT_SIMPLIFY) },
-    Pass { c_name: c"spacefold-at-optimize", kind: Kind::Stage(&pipeline::AT_OPTIMIZE) },
-    Pass { c_name: c"spacefold-at-end", kind: Kind::Stage(&pipeline::AT_END) },
+    stage(c"spacefold", &schedule::WHOLE),
+    fold(c"spacefold-const-casts", Kind::Module(const_casts::run)),
+    fold(c"spacefold-cast-tables", Kind::Module(cast_tables::run)),
+    fold(c"spacefold-global-tables", Kind::Module(global_tables::run)),
+    fold(c"spacefold-load-casts", Kind::Function(load_casts::run)),
+    fold(c"spacefold-copies", Kind::Module(copies::run)),
+    fold(c"spacefold-forward", Kind::Module(forward::run)),
+    fold(c"spacefold-forward-constants", Kind::Module(forward::run_for_constants)),
+    claim(c"spacefold-infer", Kind::Function(infer::run)),
+    claim(c"spacefold-privatise", Kind::Module(privatise::run)),
+    Pass { before_link: Some(propagate::wait_for_link), ..claim(c"spacefold-propagate", Kind::Module(propagate::run)) },
+    claim(c"spacefold-hidden-args", Kind::Module(hidden_args::run)),
+    fold(c"spacefold-memmoves", Kind::Module(memmoves::run)),
+    fold(c"spacefold-kernel-calls", Kind::Module(kernel_calls::run)),
+    fold(c"print<spacefold-accesses>", Kind::Module(print_accesses::run)),
+    stage(c"spacefold-at-start", &schedule::AT_START),
+    stage(c"spacefold-at-simplify", &schedule::AT_SIMPLIFY),
+    stage(c"spacefold-at-optimize", &schedule::AT_OPTIMIZE),
+    stage(c"spacefold-at-end", &schedule::AT_END),
+    stage(c"spacefold-at-link-end", &schedule::AT_LINK_END),
 ];
 
 impl Pass {
@@ -59,9 +78,12 @@ impl Pass {
         self.c_name.to_str().unwrap_or_default()
     }
 
-    /// Whether bisection must run it, because it or one of its steps mends what the others may have exposed.
+    /// Whether bisection must run it, because it or one of its steps repairs what the others may have exposed.
     pub fn is_required(&self) -> bool {
-        matches!(self.name(), "spacefold-memmoves" | "spacefold-kernel-calls" | "spacefold-at-end")
+        matches!(
+            self.name(),
+            "spacefold-memmoves" | "spacefold-kernel-calls" | "spacefold-at-end" | "spacefold-at-link-end"
+        )
     }
 }
 
@@ -89,9 +111,11 @@ type Ambient = fn() -> Result<Options, String>;
 impl Instance {
     fn new(registry: &Registry, index: usize, options: Options, ambient: &Options) -> Result<Self, String> {
         let pass = &PASSES[index];
+        let waits = pass.before_link.filter(|_| options.before_link);
         let body = match pass.kind {
+            Kind::Function(_) if waits.is_some() => Body::Function(|_, _| {}),
             Kind::Function(body) => Body::Function(body),
-            Kind::Module(body) => Body::Module(body),
+            Kind::Module(body) => Body::Module(waits.unwrap_or(body)),
             Kind::Stage(plan) => Body::Stage(plan.build(registry, &options.parameters(&[ambient]).to_string())?),
         };
         // It must parse back to the same options, with or without the ambient ones.
@@ -126,22 +150,15 @@ pub fn extend(
     ambient: Ambient,
 ) -> Result<Option<Instance>, String> {
     let ambient = ambient()?;
-    let joins = |pass: &Pass| match pass.kind {
-        // The linker may still choose another module's body for a callee, so the rest of the last stage is the link's.
-        _ if before_link && point == Point::Last => pass.name() == "spacefold-memmoves",
-        Kind::Stage(plan) => plan.points.contains(&point),
-        _ => false,
-    };
+    let joins = |pass: &Pass| matches!(pass.kind, Kind::Stage(plan) if plan.points.contains(&point));
     let Some(index) = PASSES.iter().position(joins).filter(|_| ambient.auto) else { return Ok(None) };
-    // Other modules are still to be linked in, so the world is not closed yet.
-    let early = Options { closed_world: false, before_link: true, ..ambient.clone() };
+    let early = Options { before_link: true, ..ambient.clone() };
     let mut instance = Instance::new(registry, index, if before_link { &early } else { &ambient }.clone(), &ambient)?;
     // LLVM 19 does not tell a plugin that a link follows.
     if let (Kind::Stage(plan), Body::Stage(steps)) = (&PASSES[index].kind, &mut instance.body)
         && cfg!(feature = "llvm19")
-        && matches!(point, Point::Simplify | Point::Optimize)
+        && matches!(point, Point::Optimize | Point::Last)
     {
-        let early = Options { before_link: true, ..ambient.clone() };
         steps.if_marked_for_link(plan.build(registry, &early.parameters(&[&ambient]).to_string())?);
     }
     Ok(Some(instance))

@@ -17,7 +17,7 @@ pub fn run(context: &Context) {
 fn print(context: &Context, out: &mut impl Write) -> io::Result<()> {
     let names = Names::of(context.module);
     let mut analysis = AccessAnalysis::new(context, Effort::Thorough);
-    for object in Object::variables(context.module).chain(context.module.definitions().flat_map(Object::within)) {
+    for object in Object::variables(context).chain(context.module.definitions().flat_map(Object::within)) {
         write!(out, "{} {}", object.kind, names.value(object.address))?;
         if let Some(function) = object.function() {
             write!(out, " in {}", names.value(function.value()))?;

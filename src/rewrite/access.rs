@@ -1,7 +1,7 @@
 //! Gives one instruction an address in another space.
 
 use crate::analysis::address::ScopedAtomic;
-use crate::ir::{AtomicRMWBinOp, Attributes, Builder, Call, Inst, Slot, TypeKind, Value};
+use crate::ir::{AtomicRMWBinOp, Attributes, Builder, Call, InlineAsm, Inst, Slot, TypeKind, Value};
 use crate::target::{Memory, Target};
 
 /// Sets operand `index` of an access or a generic intrinsic to `pointer`. It returns the instruction that now does the
@@ -80,7 +80,8 @@ fn scoped_atomic(call: Call, atomic: ScopedAtomic, pointer: Value, target: &Targ
         text += &format!(", ${}", arguments.len());
         constraints += &format!(",{data}");
     }
-    let asm = builder.inline_asm(call.ty(), &(text + ";"), &(constraints + ",~{memory}"), &arguments);
+    let asm = InlineAsm { text: text + ";", constraints: constraints + ",~{memory}", has_side_effects: true };
+    let asm = builder.inline_asm(call.ty(), &asm, &arguments);
     asm.limit_to_argument_memory();
     asm.attributes(Slot::Function).add("nounwind");
     Some(asm.inst())

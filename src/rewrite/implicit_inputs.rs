@@ -3,21 +3,36 @@
 //! Each says that a function, and all that it calls, never needs one implicit input. The back end then leaves that
 //! register unset, so a stale promise is a silent miscompile. Removing one is always safe.
 
-use crate::OrderedSet;
 use crate::host::Context;
 use crate::ir::{Function, Slot, Value};
 use crate::target::Gpu;
+use crate::target::hidden::needs_aperture;
+use crate::{OrderedSet, Set};
 
-/// What a new cast between the generic space and shared or stack memory can need, as can a test of the space or a trap.
-/// Before gfx9 the apertures come from the queue, which code object 5 finds through the implicit arguments.
-pub const FOR_CASTS: &[&str] = &["amdgpu-no-queue-ptr", "amdgpu-no-implicitarg-ptr", "amdgpu-no-flat-scratch-init"];
+/// What a cast between the generic space and shared or stack memory can need, as can a test of the space. Before gfx9
+/// the apertures come from the queue, which code object 5 finds through the implicit arguments.
+const FOR_APERTURES: &[&str] = &["amdgpu-no-queue-ptr", "amdgpu-no-implicitarg-ptr", "amdgpu-no-flat-scratch-init"];
 
-/// What a new use of a shared variable outside a kernel can need.
-pub const FOR_SHARED_VARIABLES: &[&str] = &["amdgpu-no-lds-kernel-id"];
+/// What a use of a shared variable outside a kernel can need.
+const FOR_SHARED_VARIABLES: &[&str] = &["amdgpu-no-lds-kernel-id"];
 
-/// Removes `promises` from `functions`, from all that may call them, and from those calls. It walks the callers once,
-/// so give it all the functions that a pass has changed together.
-pub fn withdraw(context: &Context, functions: impl IntoIterator<Item = Function>, promises: &[&'static str]) {
+/// Withdraws the promises that new casts in these functions may have broken. It walks the callers once, so give it all
+/// the functions that a pass has changed together.
+pub fn recheck_apertures(context: &Context, functions: impl IntoIterator<Item = Function>) {
+    let needs_one = |function: &Function| {
+        let mut seen = Set::default();
+        function.instructions().any(|inst| needs_aperture(inst, &mut seen))
+    };
+    withdraw(context, functions.into_iter().filter(needs_one), FOR_APERTURES);
+}
+
+/// The same for functions that have come to use a shared variable.
+pub fn note_shared_variables(context: &Context, functions: impl IntoIterator<Item = Function>) {
+    withdraw(context, functions, FOR_SHARED_VARIABLES);
+}
+
+/// Removes `promises` from `functions`, from all that may call them, and from those calls.
+fn withdraw(context: &Context, functions: impl IntoIterator<Item = Function>, promises: &[&'static str]) {
     if Gpu::of(context.module) != Some(Gpu::Amdgpu) {
         return;
     }

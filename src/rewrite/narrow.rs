@@ -10,10 +10,20 @@ use crate::analysis::exactness::{Exactness, may_be_null};
 use crate::analysis::local_spaces::LocalSpaces;
 use crate::host::{Change, Context};
 use crate::ir::{Builder, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
-use crate::target::{Operation, Target, Unsupported};
+use crate::target::{Gpu, Memory, Operation, Target, Unsupported};
 
 /// What is known from outside the function: generic pointers that are in one space, or null, wherever they are used.
 pub type Facts = Map<Value, Space>;
+
+/// What the users that stay generic get.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Rest {
+    /// A cast of the narrow pointer where that is exact, as from LLVM's own inference.
+    CastBack,
+    /// The pointers that they have. LLVM then learns nothing new of those, so it cannot move an access that must stay,
+    /// nor make a `memmove` between two spaces.
+    Untouched,
+}
 
 /// An address that stays generic.
 pub struct Left {
@@ -39,7 +49,7 @@ enum Move {
 }
 
 /// Narrows all that the function itself and `facts` allow, and returns the addresses that stay generic.
-pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> Vec<Left> {
+pub fn narrow_function(context: &Context, function: Function, facts: &Facts, rest: Rest) -> Vec<Left> {
     let target = Target::of(context, function);
     let Some(flat) = target.flat else { return Vec::new() };
     let (blocks, reachable) = function.reachable();
@@ -55,8 +65,8 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> 
 
     let assumes = calls_of("llvm.assume");
     let spaces = LocalSpaces::solve(&target, flat, &code, assumes, &reachable, context.options.launch_contract);
-    let mut planner =
-        Planner { target: &target, flat, spaces, facts, moves: Vec::with_capacity(code.len()), left: Vec::new() };
+    let (moves, left, local) = (Vec::with_capacity(code.len()), Vec::new(), context.options.local);
+    let mut planner = Planner { target: &target, flat, spaces, facts, local, moves, left };
     code.iter().for_each(|&inst| planner.visit(inst));
     let Planner { spaces, mut moves, left, .. } = planner;
 
@@ -67,7 +77,11 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> 
     let mut web = Web::new(&target, &reachable);
     web.reserve(moves.len());
     spaces.into_assumed_uses().into_keys().for_each(|at| web.cut(at));
-    moves.retain(|planned| !could_lose_a_copy(planned, &target) && is_exact_enough(planned, &mut web, &target));
+    if rest == Rest::Untouched {
+        web.keep_generic_pointers();
+        moves.retain(|planned| !shows_a_space(planned, &target));
+    }
+    moves.retain(|planned| is_exact_enough(planned, &mut web, &target));
     let mut changed = false;
     for planned in moves {
         changed |= apply(context, planned, &mut web, &target);
@@ -75,7 +89,7 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts) -> 
     if web.finish() || changed {
         calls_of("llvm.memmove")
             .filter(|&call| memmove::is_at_risk(call, &target))
-            .for_each(|call| memmove::mend(call, &target));
+            .for_each(|call| memmove::legalise(call, &target));
         context.changed(function, Change::Instructions);
     }
     left
@@ -103,6 +117,8 @@ struct Planner<'a> {
     flat: Space,
     spaces: LocalSpaces<'a>,
     facts: &'a Facts,
+    /// The option of that name.
+    local: bool,
     moves: Vec<Move>,
     left: Vec<Left>,
 }
@@ -152,6 +168,14 @@ impl Planner<'_> {
         }
     }
 
+    /// Where allocas are generic, the back end moves their accesses. If we did, we would have to [pin](super::pin) them,
+    /// and it could no longer split them.
+    fn is_left_to_the_back_end(&self, evident: Option<Space>) -> bool {
+        !self.local
+            && self.target.gpu.is_some_and(Gpu::has_generic_allocas)
+            && evident.and_then(|space| self.target.memory(space)) == Some(Memory::Local)
+    }
+
     fn hoist(&mut self, at: Use) {
         let is_hoisted = at.get().is(Opcode::AddrSpaceCast);
         self.moves.extend(self.spaces.space_of(at.get()).filter(|_| !is_hoisted).map(|space| Move::Hoist(at, space)));
@@ -168,6 +192,7 @@ impl Planner<'_> {
             let view = self.facts.get(&pointer).and_then(|&fact| self.target.writable_view(address.operation, fact));
             let space = view.or(self.with_facts(pointer, local));
             match space.map(|space| (space, self.target.supports(inst, address.operation, space))) {
+                Some((_, Ok(()))) if self.is_left_to_the_back_end(local) => {}
                 Some((space, Ok(()))) => self.moves.push(Move::Address(at, space)),
                 Some((space, Err(reason))) => {
                     self.hoist(at);
@@ -183,6 +208,7 @@ impl Planner<'_> {
         if matches!(name, "llvm.objectsize" | "llvm.is.constant" | "llvm.prefetch" | "llvm.fake.use") {
             for at in (0..call.argument_count()).map(|index| inst.slot(index)) {
                 let space = self.is_generic(at).then(|| self.spaces.space_of(at.get())).flatten();
+                let space = space.filter(|&space| !self.is_left_to_the_back_end(Some(space)));
                 self.moves.extend(space.map(|space| Move::Query(at, space)));
             }
             return;
@@ -204,15 +230,20 @@ impl Planner<'_> {
             (None, Some(space)) if fits_any(left) => space,
             _ => return,
         };
-        self.moves.push(Move::Comparison(inst, space));
+        if ![left, right].into_iter().any(|side| self.is_left_to_the_back_end(self.spaces.space_of(side))) {
+            self.moves.push(Move::Comparison(inst, space));
+        }
     }
 }
 
-/// See [`may_lose_copies`](crate::target::may_lose_copies).
-fn could_lose_a_copy(planned: &Move, target: &Target) -> bool {
+/// Whether the move would show a space to the users of a generic pointer, or to a copy that MemCpyOpt may make of a load
+/// and a store.
+fn shows_a_space(planned: &Move, target: &Target) -> bool {
     match *planned {
-        Move::Address(at, _) => at.inst().is_some_and(|access| memmove::must_keep_addresses(access, target)),
-        Move::Cast(..) | Move::Hoist(..) => target.may_lose_copies,
+        Move::Address(at, _) => {
+            at.inst().is_some_and(|it| it.as_call().is_none() && memmove::could_be_lost(it, target))
+        }
+        Move::Hoist(..) => true,
         _ => false,
     }
 }

@@ -14,7 +14,7 @@
 use super::access::forget_null;
 use crate::OrderedSet;
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Attributes, Builder, Call, Function, Opcode, Slot, Space, Type, Value};
+use crate::ir::{Argument, Attributes, Builder, Call, Function, Linkage, Opcode, Slot, Space, Type, Value};
 use crate::target::Target;
 
 /// Attributes by which a pointer parameter stands for the value behind it.
@@ -30,13 +30,11 @@ pub fn growth_allowance(context: &Context, instructions: usize) -> usize {
     FREE_GROWTH + instructions.saturating_mul(context.options.max_growth) / 100
 }
 
-/// Whether a call may go to a [copy](private_copy) of the function. This walks the body.
-pub fn can_copy(function: Function) -> bool {
-    function.is_final()
-        && function.instructions().all(|inst| {
-            !matches!(inst.opcode(), Opcode::IndirectBr | Opcode::CallBr)
-                && inst.as_call().is_none_or(|call| !call.has(Slot::Function, "noduplicate"))
-        })
+/// The instructions that a copy of a function adds to what runs. The first copy of an inline function or a template
+/// takes its place: the original stays only for other modules.
+pub fn cost_of_copy(function: Function, is_first: bool) -> usize {
+    let is_replaced = is_first && matches!(function.linkage(), Linkage::LinkOnceODR | Linkage::WeakODR);
+    if is_replaced { 0 } else { function.instructions().count() }
 }
 
 /// Whether the body allows the function another type. This walks the body.
@@ -67,10 +65,13 @@ pub fn make_plain(attributes: Attributes) {
     PASSED_IN_MEMORY.iter().for_each(|name| _ = attributes.remove(name));
 }
 
-/// An internal copy of a function that [allows one](can_copy). Nothing calls it yet: its own recursive calls still go
-/// to the original.
+/// An internal copy of a function that [allows one](crate::analysis::copyable). Nothing calls it yet: its own recursive
+/// calls still go to the original. It is [sealed](super::seal), as is a local original, which will have fewer callers.
 pub fn private_copy(context: &Context, function: Function) -> Function {
+    // Another file may only declare a template, and count on the instance that the calls here would have kept.
+    function.keep_symbol();
     let copy = function.duplicate();
+    [copy].into_iter().chain(function.is_local().then_some(function)).for_each(super::seal::mark);
     copy.make_local();
     name_as_private(copy, function);
     context.changed(copy, Change::ControlFlow);

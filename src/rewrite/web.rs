@@ -39,6 +39,7 @@ pub struct Web<'a> {
     exactness: ExactnessCache,
     /// The casts of arguments open the function, in the order in which they were made.
     last_argument_cast: Option<Inst>,
+    casts_back: bool,
 }
 
 impl<'a> Web<'a> {
@@ -57,7 +58,13 @@ impl<'a> Web<'a> {
             replacements,
             exactness,
             last_argument_cast: None,
+            casts_back: true,
         }
+    }
+
+    /// Leaves the users that stay generic with the very pointers that they have, and not with casts of the new ones.
+    pub fn keep_generic_pointers(&mut self) {
+        self.casts_back = false;
     }
 
     /// Makes room for about that many pointers.
@@ -258,7 +265,7 @@ impl<'a> Web<'a> {
         self.erase_unused(self.old.keys().copied().collect());
         self.old.retain(|old, _| !old.is_erased());
         if !self.old.is_empty() || self.new.iter().any(|new| !new.is_used()) {
-            if !self.target.may_lose_copies {
+            if self.casts_back {
                 self.cast_back();
             }
             self.erase_dead_cycles();

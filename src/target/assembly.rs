@@ -29,6 +29,10 @@ pub struct Assembly {
     pub calls: bool,
     /// The memories that it makes generic addresses in. `None` is any.
     pub makes: Vec<Option<Memory>>,
+    /// It defines a label, a register or another name, which a second copy of it would define again.
+    pub defines_a_name: bool,
+    /// It accesses shared memory by an offset into that space.
+    pub accesses_shared: bool,
     inputs: Vec<Input>,
 }
 
@@ -55,6 +59,8 @@ impl Assembly {
             Gpu::Amdgpu => lowered.matches("s_getreg").count() > lowered.matches("hwreg(hw_reg_").count(),
         };
         assembly.makes.extend(reads_a_base.then_some(None));
+        assembly.defines_a_name = if gpu == Gpu::Nvptx { ptx_defines_a_name(&text) } else { gcn_defines_a_name(&text) };
+        assembly.accesses_shared = touches_memory && words(&lowered).any(|word| names_shared_memory(word, gpu));
 
         // A `.sync` instruction hands its operands to other threads, which may be running other assembly.
         let is_pure = !touches_memory && !asm.has_side_effects && !text.contains(".sync");
@@ -100,6 +106,50 @@ impl Assembly {
     pub fn input(&self, index: usize) -> Input {
         self.inputs.get(index).copied().unwrap_or(Input::Kept)
     }
+}
+
+fn names_shared_memory(word: &str, gpu: Gpu) -> bool {
+    match gpu {
+        Gpu::Nvptx => word.split('.').skip(1).any(|part| part == "shared"),
+        // These three only exchange registers between lanes.
+        Gpu::Amdgpu => match word.strip_prefix("ds_") {
+            Some(rest) => !["permute", "bpermute", "swizzle"].iter().any(|name| rest.starts_with(name)),
+            None => word.split('_').any(|part| part == "lds"),
+        },
+    }
+}
+
+/// The text before each colon that ends a label. `::` is part of a PTX modifier, and `${:uid}` differs in each copy.
+fn labels(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.match_indices(':').filter_map(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + 1..]);
+        let statement = before.rsplit(['\n', ';', '{', ':']).next()?.trim();
+        let is_one_word = words(statement).next() == Some(statement);
+        (is_one_word && !before.ends_with(':') && !after.starts_with(':') && !is_operand_modifier(before))
+            .then_some((at, statement))
+    })
+}
+
+/// Whether the colon after this text is in a place such as `${0:r}`.
+fn is_operand_modifier(before: &str) -> bool {
+    before.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("${")
+}
+
+/// Braces give registers and labels a scope of their own, but each copy of a variable would be other memory.
+fn ptx_defines_a_name(text: &str) -> bool {
+    let is_unscoped = |at: usize| text[..at].matches('{').count() <= text[..at].matches('}').count();
+    let declares_memory = |word: &str| [".shared", ".global", ".const", ".func"].contains(&word);
+    let mut statements = text.split([';', '{', '}']).filter(|statement| statement.trim_start().starts_with('.'));
+    let registers = [".reg", ".local", ".param"].into_iter().flat_map(|directive| text.match_indices(directive));
+    let starts_statement = |&(at, _): &(usize, &str)| !text[..at].ends_with(|c: char| c.is_alphanumeric());
+    statements.any(|statement| words(statement).any(declares_memory))
+        || registers.filter(starts_statement).chain(labels(text)).any(|(at, _)| is_unscoped(at))
+}
+
+/// A label that is a number may be defined any number of times. Any directive may define something.
+fn gcn_defines_a_name(text: &str) -> bool {
+    labels(text).any(|(_, label)| !label.bytes().all(|byte| byte.is_ascii_digit()))
+        || text.lines().any(|line| line.trim_start().starts_with('.') && !line.contains("${:uid}"))
 }
 
 /// PTX with a space for each comment. A string can hold what looks like one, so all from the first quote on is kept.
@@ -150,6 +200,40 @@ mod tests {
         assert_eq!(read(Gpu::Nvptx, "st.u64 [$0], $0;", "l", true).inputs, [Input::Kept]);
         assert_eq!(read(Gpu::Nvptx, "ld.u64 $0, [$1];", "=l,0", false).inputs, [Input::Kept]);
         assert_eq!(read(Gpu::Amdgpu, "flat_store_dword $0, v[1:2]", "v", false).inputs, [Input::Kept]);
+    }
+
+    #[test]
+    fn a_name_that_a_copy_would_define_again() {
+        for (gpu, text, defines) in [
+            (Gpu::Nvptx, ".reg .pred odd;", true),
+            (Gpu::Nvptx, "{ .reg .pred p; } .reg.b32 kept;", true),
+            (Gpu::Nvptx, "{ .shared .b32 counter; }", true),
+            (Gpu::Nvptx, "again: bra again;", true),
+            (Gpu::Nvptx, "mov.u32 ${0:r}, 1;\n  done :\n", true),
+            (Gpu::Nvptx, "{ .reg .pred p;\nagain: @p bra again; }", false),
+            (Gpu::Nvptx, "again${:uid}: bra again${:uid};", false),
+            (Gpu::Nvptx, "ld.shared::cta.u32 ${0:r}, [$1]; ld.local.u32 $0, [$1]; // note: .reg", false),
+            (Gpu::Amdgpu, "s_nop 0\nspin:\n s_cbranch_scc1 spin", true),
+            (Gpu::Amdgpu, ".macro twice\n.endm", true),
+            (Gpu::Amdgpu, "1:\n s_cbranch_scc1 1b\n.Lspin${:uid}:", false),
+            (Gpu::Amdgpu, "ds_read_b64 v[0:1], $1 offset:8", false),
+        ] {
+            assert_eq!(read(gpu, text, "", true).defines_a_name, defines, "{text}");
+        }
+    }
+
+    #[test]
+    fn shared_memory_is_reached_by_offset() {
+        for (gpu, text, accesses) in [
+            (Gpu::Nvptx, "red.shared::cta.add.u32 [$0], 1;", true),
+            (Gpu::Nvptx, "cvta.to.shared.u64 $0, $1;", false),
+            (Gpu::Nvptx, "ld.global.u32 $0, [$1];", false),
+            (Gpu::Amdgpu, "ds_add_u32 $0, $1", true),
+            (Gpu::Amdgpu, "buffer_load_dword $0, $1, 0 offen lds", true),
+            (Gpu::Amdgpu, "ds_bpermute_b32 $0, $1, $2", false),
+        ] {
+            assert_eq!(read(gpu, text, "", true).accesses_shared, accesses, "{text}");
+        }
     }
 
     #[test]

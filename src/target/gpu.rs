@@ -67,6 +67,32 @@ impl Gpu {
         self.spaces().iter().find(|row| row.1 == memory).map(|row| Space(row.0))
     }
 
+    /// Whether the generic addresses of that memory are global ones too. Only those may lie in a table, or be left in
+    /// memory for a later launch, at no cost to the launch contract.
+    pub fn is_part_of_global(self, memory: Memory) -> bool {
+        memory == Memory::Global || (memory == Memory::Constant && self == Self::Amdgpu)
+    }
+
+    /// Whether an alloca is a generic pointer, which only the back end finds to be on the stack.
+    pub fn has_generic_allocas(self) -> bool {
+        self == Self::Nvptx
+    }
+
+    /// Whether the lanes of a warp take turns when they read different addresses of constant or parameter memory.
+    pub fn serialises_constant_reads(self) -> bool {
+        self == Self::Nvptx
+    }
+
+    /// Whether the back end erases a long `memmove` between two spaces.
+    pub fn drops_moves_between_spaces(self) -> bool {
+        self == Self::Nvptx
+    }
+
+    /// Whether the back end may read global memory at a uniform address through a cache that is not coherent.
+    pub fn has_scalar_loads(self) -> bool {
+        self == Self::Amdgpu
+    }
+
     /// Whether the function is started by a driver, and not called: a kernel or a graphics shader.
     pub fn is_entry_point(self, function: Function) -> bool {
         self.is_kernel(function) || AMDGPU_SHADERS.contains(&function.calling_convention())

@@ -1,8 +1,8 @@
 //! AMDGPU's optional hidden kernel arguments: where they lie, and which code needs them without loading them.
 
-use super::{Gpu, Memory};
+use super::{Gpu, Memory, Subtarget};
 use crate::Set;
-use crate::ir::{Argument, Call, Function, Inst, Module, Opcode, Slot, Value};
+use crate::ir::{Argument, Call, Function, Inst, Module, Opcode, Value, Variable};
 
 /// A hidden argument that the runtime need not set up if the kernel says so.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -107,14 +107,10 @@ pub struct QueueUses {
 }
 
 impl QueueUses {
-    /// From GFX9 on, registers hold the apertures and a trap finds its queue itself. A function that names no
-    /// processor may be compiled for an older one.
     pub fn of(function: Function, version: Version) -> Self {
-        let text = |name| function.attributes(Slot::Function).text(name).unwrap_or_default();
-        let processor = text("target-cpu");
-        let is_old = !(processor.starts_with("gfx9") || processor.starts_with("gfx1"));
-        let lacks_registers = is_old || text("target-features").contains("-aperture-regs");
-        Self { traps: is_old, apertures: lacks_registers && version != Version::FiveOrSix }
+        let subtarget = Subtarget::of(function, Gpu::Amdgpu);
+        let apertures = !subtarget.has_aperture_registers() && version != Version::FiveOrSix;
+        Self { traps: !subtarget.trap_finds_its_queue(), apertures }
     }
 }
 
@@ -155,17 +151,14 @@ fn has_aperture(pointer: Value) -> bool {
     matches!(pointer.space().and_then(|space| Gpu::Amdgpu.memory(space)), Some(Memory::Shared | Memory::Local))
 }
 
-/// AMDGPU's own intrinsics are instructions, whatever their attributes, except for the two that are calls.
-pub fn may_call_back(call: Call, intrinsic: &str) -> bool {
-    match intrinsic.strip_prefix("llvm.amdgcn.") {
-        Some(name) => name.starts_with("call.") || name.starts_with("cs.chain"),
-        None => !call.has(Slot::Function, "nocallback"),
-    }
-}
-
 /// Whether a sanitiser may still add reports to the function, which go through the hostcall buffer.
 pub fn is_sanitized(function: Function) -> bool {
     ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_memtag", "sanitize_thread"]
         .iter()
         .any(|name| function.has(name))
+}
+
+/// Whether the variable is one of the structs into which AMDGPU packs all shared variables.
+pub fn is_laid_out(variable: Variable) -> bool {
+    variable.has_metadata("absolute_symbol") && variable.name().starts_with("llvm.amdgcn.")
 }

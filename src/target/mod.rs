@@ -3,6 +3,7 @@
 pub mod assembly;
 mod gpu;
 pub mod hidden;
+pub mod intrinsics;
 mod operations;
 pub mod runtime;
 mod subtarget;
@@ -12,14 +13,7 @@ pub use operations::{Operation, Unsupported};
 pub use subtarget::Subtarget;
 
 use crate::host::{self, Analyses, Context};
-use crate::ir::{Function, Layout, Space};
-
-/// Whether LLVM's passes may yet make a `memmove` between two spaces, with no pass of ours left to keep NVPTX from
-/// dropping it. They make one of two long copies, and look through casts for its addresses. So nothing may then change
-/// what LLVM can learn of a pointer that reaches such a copy, in any module: other accesses move, and all else waits.
-pub fn may_lose_copies(context: &Context) -> bool {
-    context.options.before_link && Gpu::of(context.module) == Some(Gpu::Nvptx)
-}
+use crate::ir::{Function, Layout, Module, Space};
 
 /// The target of one function: its `TargetTransformInfo`, completed by what we know of the two GPUs.
 #[derive(Clone, Copy)]
@@ -30,8 +24,6 @@ pub struct Target {
     pub layout: Layout,
     /// The generic space, if the target has one.
     pub flat: Option<Space>,
-    /// See [`may_lose_copies`].
-    pub may_lose_copies: bool,
     moves_volatile: bool,
 }
 
@@ -41,9 +33,8 @@ impl Target {
         let gpu = Gpu::of(context.module);
         let flat = if host::default_space_is_flat() { Some(Space(0)) } else { analyses.flat_space() };
         let moves_volatile = context.options.volatile && gpu == Some(Gpu::Amdgpu);
-        let may_lose_copies = may_lose_copies(context);
         let subtarget = Subtarget::of(function, gpu);
-        Self { gpu, subtarget, analyses, layout: context.module.layout(), flat, may_lose_copies, moves_volatile }
+        Self { gpu, subtarget, analyses, layout: context.module.layout(), flat, moves_volatile }
     }
 
     pub fn memory(&self, space: Space) -> Option<Memory> {
@@ -70,5 +61,36 @@ impl Target {
     /// Whether casts take null to the other space's null and back. PTX's `cvta` only adds or subtracts a base.
     pub fn keeps_null(&self) -> bool {
         self.gpu == Some(Gpu::Amdgpu)
+    }
+}
+
+/// Whether a constant address may be made generic. `ptxas` refuses all such casts in a module where a kernel takes a
+/// constant pointer, as OpenCL's do.
+pub fn can_widen_constants(context: &Context) -> bool {
+    struct Refused(bool);
+    let is_refused = |module: Module| {
+        let takes_one = |kernel: Function| {
+            kernel.arguments().any(|it| it.space().is_some() && it.space() == Gpu::Nvptx.space(Memory::Constant))
+        };
+        let mut kernels = module.definitions().filter(|&function| Gpu::Nvptx.is_kernel(function));
+        Refused(Gpu::of(module) == Some(Gpu::Nvptx) && kernels.any(takes_one))
+    };
+    !context.fact(is_refused).0
+}
+
+/// Whether a claim may name that memory.
+pub fn can_claim(context: &Context, memory: Memory) -> bool {
+    struct Sanitised(bool);
+    let is_sanitised = |module: Module| {
+        Sanitised(Gpu::of(module) == Some(Gpu::Amdgpu) && module.definitions().any(hidden::is_sanitized))
+    };
+    match memory {
+        Memory::Global | Memory::Local => true,
+        Memory::Constant => can_widen_constants(context),
+        // AMDGPU's back end moves shared variables to the heap for a sanitiser.
+        Memory::Shared => !context.fact(is_sanitised).0,
+        Memory::Cluster => !cfg!(any(feature = "llvm19", feature = "llvm20")),
+        // Only the back end may cast a kernel's parameter to its space.
+        Memory::Parameter => false,
     }
 }

@@ -14,8 +14,8 @@ enum Processor {
     Unknown,
     /// `sm` is 90 for `sm_90a`, and `ptx` is 78 for PTX 7.8, or 0 if no version is named.
     Nvidia { sm: u32, ptx: u32 },
-    /// `generation` is 9 for `gfx942`.
-    Amd { generation: u32, aperture_registers: bool, globally_addressable_scratch: bool },
+    /// `generation` is 9 and `minor` 4 for `gfx942`.
+    Amd { generation: u32, minor: u32, aperture_registers: bool, globally_addressable_scratch: bool },
 }
 
 impl Subtarget {
@@ -41,6 +41,15 @@ impl Subtarget {
     /// Whether an AMDGPU trap finds its queue without the queue pointer, as it does from GFX9 on.
     pub fn trap_finds_its_queue(self) -> bool {
         matches!(self.0, Processor::Amd { generation: 9.., .. })
+    }
+
+    /// Whether AMDGPU's back end compiles `atomicrmw usub_sat` on shared memory. GFX10.3 and GFX11 have the instruction
+    /// only for global memory, and it expects them to have both.
+    pub(super) fn compiles_shared_saturating_subtraction(self) -> bool {
+        matches!(
+            self.0,
+            Processor::Amd { generation: ..=9 | 12, .. } | Processor::Amd { generation: 10, minor: ..=1, .. }
+        )
     }
 
     /// Whether an NVPTX kernel can make a generic pointer to its parameters: `cvta.param` needs sm_70 and PTX 7.7.
@@ -72,15 +81,16 @@ fn amd(cpu: &str, features: &str) -> Option<Processor> {
         // The last two characters are the minor version and the stepping.
         None => name.get(..name.len().checked_sub(1)?)?.split_at_checked(name.len().checked_sub(2)?)?,
     };
-    let generation = generation.parse().ok()?;
+    let (generation, minor) = (generation.parse().ok()?, minor.parse().ok()?);
     let globally_addressable_scratch = match (generation, minor) {
-        (6..=11, _) | (12, "0") => false,
-        (12, "5") => true,
+        (6..=11, _) | (12, 0) => false,
+        (12, 5) => true,
         _ => return None,
     };
     let has = |wanted| features.split(',').any(|feature| feature == wanted);
     Some(Processor::Amd {
         generation,
+        minor,
         aperture_registers: generation >= 9 && !has("-aperture-regs"),
         globally_addressable_scratch: globally_addressable_scratch || has("+globally-addressable-scratch"),
     })

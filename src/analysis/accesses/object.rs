@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+use crate::analysis::assembly_reach::assembly_reach;
 use crate::analysis::offsets::Offsets;
-use crate::ir::{Argument, Call, Function, Inst, Layout, Linkage, Module, Opcode, Slot, Value, Variable};
+use crate::host::Context;
+use crate::ir::{Argument, Function, Inst, Layout, Linkage, Opcode, Value, Variable};
+use crate::target::runtime::Runtime;
 use crate::target::{Gpu, Memory};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -60,11 +63,8 @@ impl Object {
         if call.intrinsic() == Some("llvm.amdgcn.implicitarg.ptr") {
             return object(Kind::HiddenArguments, Initial::Unknown, false);
         }
-        match (runtime_name(call)?.as_str(), call.argument_count()) {
-            ("malloc", 1) => object(Kind::Heap, Initial::Undefined, true),
-            ("calloc", 2) => object(Kind::Heap, Initial::Zero, true),
-            _ => None,
-        }
+        let Runtime::Allocate { zeroed } = Runtime::of(call)? else { return None };
+        object(Kind::Heap, if zeroed { Initial::Zero } else { Initial::Undefined }, true)
     }
 
     /// The function whose parameter or instruction the address is.
@@ -101,9 +101,12 @@ impl Object {
     }
 
     /// The module's variables, in the order of the text. LLVM's own lists, such as `llvm.used`, are left out.
-    pub fn variables(module: Module) -> impl Iterator<Item = Self> {
-        let is_list = |variable: &Variable| variable.linkage() == Linkage::Appending;
-        module.variables().filter(move |variable| !is_list(variable)).filter_map(|variable| Self::at(variable.value()))
+    pub fn variables<'a>(context: &'a Context) -> impl Iterator<Item = Self> + 'a {
+        context.module.variables().filter(|variable| variable.linkage() != Linkage::Appending).filter_map(|variable| {
+            let object = Self::at(variable.value())?;
+            let is_reached = || !variable.is_immutable() && assembly_reach(context).reaches(variable.global());
+            Some(Self { confined: object.confined && !is_reached(), ..object })
+        })
     }
 
     /// A function's parameters and allocations, in the order of the text.
@@ -131,12 +134,6 @@ pub fn has_own_memory(variable: Variable) -> bool {
     variable.is_final()
         && variable.module().layout().alloc_size(variable.value_type()).is_some_and(|size| size > 0)
         && !variable.has_metadata("absolute_symbol")
-}
-
-/// The name of the C library function that a call may be taken for.
-pub(super) fn runtime_name(call: Call) -> Option<String> {
-    let callee = call.callee().filter(|callee| callee.is_declaration() && callee.intrinsic().is_none())?;
-    (call.is_plain() && !call.has(Slot::Function, "nobuiltin")).then(|| callee.name())
 }
 
 /// Whether the parameter points to other memory than the caller's operand does.

@@ -1,19 +1,16 @@
 //! Finds the loads through which a pointer that is kept on the stack comes back.
 
 use super::{Access, Accesses, Size};
+use crate::analysis::linear::Linear;
 use crate::analysis::offsets::Offsets;
-use crate::ir::{Inst, Opcode, Value};
+use crate::ir::{Inst, Layout, Opcode, Value};
 
 /// The most accesses of a stack object through which a stored pointer is followed. Each such store searches them.
 const MOST_ACCESSES: usize = 256;
-/// The most GEPs and casts between such a store and its object.
-const MOST_STEPS: usize = 16;
 
 /// The alloca that a store plainly writes to.
-pub fn object_of(store: Inst) -> Option<Value> {
-    let is_step = |pointer: &Value| pointer.is(Opcode::GetElementPtr) || pointer.is(Opcode::AddrSpaceCast);
-    let steps = std::iter::successors(Some(store.operand(1)), |pointer| is_step(pointer).then(|| pointer.operand(0)));
-    steps.take(MOST_STEPS).find(|pointer| pointer.is(Opcode::Alloca))
+pub fn object_of(store: Inst, layout: Layout) -> Option<Value> {
+    Some(Linear::indexed(store.operand(1), layout).base).filter(|base| base.is(Opcode::Alloca))
 }
 
 /// The reads of that alloca that can see the stored pointer, if each loads it as it was stored. A read of part of it

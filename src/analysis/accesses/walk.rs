@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::direct::direct_access;
-use super::object::{is_copied, runtime_name};
+use super::object::is_copied;
 use super::record::abridge;
 use super::spread::{Node, Step, spread};
 use super::{Access, AccessAnalysis, Accesses, Content, Escape, Kind, Object, Reason, Size, slots};
@@ -14,6 +14,8 @@ use crate::analysis::index::gep_offsets;
 use crate::analysis::offsets::Offsets;
 use crate::ir::{Call, Function, Inst, Opcode, Use, Value};
 use crate::target::Operation;
+use crate::target::intrinsics::Intrinsic;
+use crate::target::runtime::Runtime;
 use crate::{Map, OrderedMap};
 
 pub enum Progress {
@@ -226,8 +228,8 @@ impl Walk {
     }
 
     fn visit_call(&mut self, from: usize, call: Call, index: usize, analysis: &mut AccessAnalysis) -> Result<(), Stop> {
-        if let Some(name) = call.intrinsic() {
-            return self.visit_intrinsic(from, call, name);
+        if let Some(kind) = Intrinsic::of(call) {
+            return self.visit_intrinsic(from, call, index, kind);
         }
         if index >= call.argument_count() {
             return give_up(call, Reason::UnknownCode);
@@ -252,26 +254,20 @@ impl Walk {
         }
     }
 
-    /// Intrinsics are known by name, as their attributes mislead: `llvm.nvvm.mapa` claims not to capture.
-    fn visit_intrinsic(&mut self, from: usize, call: Call, name: &str) -> Result<(), Stop> {
-        match name {
-            "llvm.lifetime.start" | "llvm.lifetime.end" => self.result.markers.push(call.inst()),
-            "llvm.launder.invariant.group" | "llvm.strip.invariant.group" | "llvm.threadlocal.address" => {
-                self.derive(from, call.value(), Step::Same, true);
-            }
-            "llvm.fake.use" => {}
-            "llvm.ptrmask" => self.derive(from, call.value(), Step::Lost, true),
-            "llvm.assume" | "llvm.objectsize" | "llvm.amdgcn.is.shared" | "llvm.amdgcn.is.private" => {
-                self.result.observed = true;
-            }
-            _ if name.starts_with("llvm.nvvm.isspacep.") => self.result.observed = true,
+    fn visit_intrinsic(&mut self, from: usize, call: Call, index: usize, kind: Intrinsic) -> Result<(), Stop> {
+        match kind {
+            Intrinsic::Lifetime => self.result.markers.push(call.inst()),
+            Intrinsic::Identity if index == 0 => self.derive(from, call.value(), Step::Same, true),
+            Intrinsic::Inert => {}
+            Intrinsic::Mask => self.derive(from, call.value(), Step::Lost, true),
+            Intrinsic::Query => self.result.observed = true,
             _ => return give_up(call, Reason::UnknownCode),
         }
         Ok(())
     }
 
     fn visit_unknown_call(&mut self, from: usize, call: Call, index: usize) -> Result<(), Stop> {
-        if self.kind == Some(Kind::Heap) && runtime_name(call).is_some_and(|name| name == "free") {
+        if self.kind == Some(Kind::Heap) && Runtime::of(call) == Some(Runtime::Free) {
             self.result.markers.push(call.inst());
             return Ok(());
         }
@@ -320,7 +316,11 @@ impl Walk {
     /// Follows a pointer into a stack slot, and out through each load that can read it.
     fn visit_store(&mut self, from: usize, store: Inst, analysis: &mut AccessAnalysis) -> Result<(), Stop> {
         let lost = || Stop::Escape(Escape { user: store.value(), reason: Reason::Stored });
-        let object = match result_of(slots::object_of(store).ok_or_else(lost)?, store, analysis) {
+        let object = match result_of(
+            slots::object_of(store, analysis.context.module.layout()).ok_or_else(lost)?,
+            store,
+            analysis,
+        ) {
             Err(Stop::Escape(_)) => Err(lost()),
             other => other,
         }?;

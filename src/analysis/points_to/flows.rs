@@ -82,6 +82,12 @@ pub enum Flow {
         to: Node,
         from: [Node; 2],
     },
+    /// A GEP whose `index` may be the distance between two objects, and so lead from one into the other.
+    Rebase {
+        to: Node,
+        index: Node,
+        value: Value,
+    },
     Load {
         to: Node,
         address: Node,
@@ -147,6 +153,8 @@ pub struct Flows {
     /// Those through which memory is accessed, once for each access.
     pub addresses: Vec<Node>,
     pub instructions: usize,
+    /// A generic address can name the stack of another thread.
+    pub lanes_share_stacks: bool,
 }
 
 impl Flows {
@@ -177,6 +185,7 @@ impl Flows {
             | Taint { from, .. }
             | Lose(from)
             | Leak(from) => [from].into_iter().collect(),
+            Rebase { index, .. } => [index].into_iter().collect(),
             Difference { from, .. } => from.into_iter().collect(),
             Load { address, .. } => [address].into_iter().collect(),
             Reload { address, ref writes, .. } => writes.iter().map(|write| write.0).chain([address]).collect(),

@@ -54,7 +54,6 @@ impl Solver<'_> {
                 // OpenCL's `__local` arguments are parts of the dynamic shared memory.
                 Shape::Specific(Marks::SHARED) => self.shared(None, world).blurred(),
                 Shape::Specific(_) => Marks::ANONYMOUS.into(),
-                Shape::Pointer if self.context.options.launch_contract => World::Clean.outside().into(),
                 _ => self.host.into(),
             });
         }
@@ -155,7 +154,7 @@ impl Solver<'_> {
             let ObjectId::Function(index) = *id else { return None };
             let (&function, _) = self.program.definitions.get_index(index as usize)?;
             let is_entry = crate::analysis::offsets::Offsets::single(offsets) == Some(0);
-            (is_entry && site.call.fits(function) && self.program.can_specialise(function)).then_some(index)
+            (is_entry && site.call.fits(function) && self.program.is_seen(function)).then_some(index)
         };
         let functions: Vec<u32> = pointer.objects.iter().filter_map(known).collect();
         let is_unknown = pointer.marks.contains(Marks::ANONYMOUS) || functions.len() < pointer.objects.len();

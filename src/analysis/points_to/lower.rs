@@ -1,8 +1,8 @@
 //! Reduces a function's instructions and constants to [`Flows`]. Calls are in `lower_calls`.
 //!
 //! Every way in which bits pass from one value to another is a flow, so an address cannot travel unseen as an integer,
-//! as bytes or inside a vector. Floating-point arithmetic is not followed: its operands leak. Comparisons and the
-//! indices of `inbounds` GEPs pass nothing on: such a GEP stays in the object that it is based on.
+//! as bytes or inside a vector. Floating-point arithmetic is not followed: its operands leak. Comparisons pass
+//! nothing on. An `inbounds` GEP stays in the object that it is based on, unless its index is made of addresses.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -54,6 +54,7 @@ pub fn lower(program: &Program, target: Target, function: Function, may_change: 
         leaked,
         reloads: Reloads::new(target.layout),
     };
+    lowering.out.lanes_share_stacks = !target.subtarget.stack_is_per_lane_only();
     lowering.out.results = lowering.add_nodes(function.value_type().result());
     function.arguments().for_each(|argument| lowering.parameter(argument));
     for inst in blocks.into_iter().flat_map(|block| block.instructions()) {
@@ -326,7 +327,9 @@ impl Lowering<'_> {
                 self.add(Flow::Reload { to: Node(to.start), address, span, writes });
             }
             Opcode::Store => self.store(inst.operand(0), inst.operand(1), inst.alignment()),
-            Opcode::AtomicRMW if !inst.is_exchange() => self.update(value, inst.operand(0), [inst.operand(1)]),
+            Opcode::AtomicRMW if !inst.is_atomic_update("xchg") => {
+                self.update(value, inst.operand(0), [inst.operand(1)])
+            }
             Opcode::AtomicRMW | Opcode::AtomicCmpXchg => {
                 let (old, new) = (self.nodes(value), inst.operand(inst.operand_count() - 1));
                 self.load(old, new.ty(), inst.operand(0), inst.alignment());
@@ -385,10 +388,9 @@ impl Lowering<'_> {
                 return self.integer_to_pointer(value);
             }
             PtrToInt | BitCast if self.is_words(value.ty()) && self.is_words(value.operand(0).ty()) => 0..1,
-            Sub if self.shape(value.ty()) == Shape::Word => {
-                let (to, from) = (self.node(value), [0, 1].map(|index| self.node(value.operand(index))));
-                self.seed(to, Marks::DATA);
-                return self.add(Flow::Difference { to, from });
+            Sub if self.shape(value.ty()) == Shape::Word => return self.difference(value, |side| side),
+            Sub if value.operands().all(|side| side.is(Trunc) && self.shape(side.operand(0).ty()) == Shape::Word) => {
+                return self.difference(value, |side| side.operand(0));
             }
             VAArg | LandingPad | Resume | CatchPad | CleanupPad => {
                 value.operands().for_each(|operand| self.leak(operand));
@@ -411,15 +413,20 @@ impl Lowering<'_> {
     fn step(&mut self, gep: Value) {
         let (to, from) = (self.node(gep), self.node(gep.operand(0)));
         self.add(Flow::Step { to, from, gep, by: OnceCell::new() });
-        if gep.is_inbounds() || self.is_narrow(to) {
-            return;
-        }
-        for index in gep.operands().skip(1).filter(|index| index.as_int().is_none()) {
-            if self.shape(index.ty()) == Shape::Word {
-                let from = self.node(index);
-                self.taint(to, from);
+        for value in gep.operands().skip(1).filter(|index| index.as_int().is_none()) {
+            let Some(index) = self.inputs(value)[0] else { continue };
+            self.add(Flow::Rebase { to, index, value });
+            if !gep.is_inbounds() && !self.is_narrow(to) && self.shape(value.ty()) == Shape::Word {
+                self.taint(to, index);
             }
         }
+    }
+
+    /// A subtraction. `whole` gives the word that an operand stands for.
+    fn difference(&mut self, value: Value, whole: fn(Value) -> Value) {
+        let (to, from) = (self.node(value), [0, 1].map(|index| self.node(whole(value.operand(index)))));
+        self.seed(to, Marks::DATA);
+        self.add(Flow::Difference { to, from });
     }
 
     /// Aligning or swizzling an address leaves it in its space: look through steps that change only low bits.

@@ -7,68 +7,28 @@ use crate::analysis::address::ScopedAtomic;
 use crate::ir::{Call, InlineAsm, Slot, TypeKind};
 use crate::target::Gpu;
 use crate::target::assembly::{Assembly, Input};
+use crate::target::intrinsics::Intrinsic;
 use crate::target::runtime::Runtime;
-
-/// Intrinsics that neither access memory for the program nor give an address away.
-const INERT: &[&str] = &[
-    "llvm.amdgcn.is.private",
-    "llvm.amdgcn.is.shared",
-    "llvm.assume",
-    "llvm.dbg.",
-    "llvm.experimental.noalias.scope.decl",
-    "llvm.fake.use",
-    "llvm.invariant.",
-    "llvm.is.constant",
-    "llvm.lifetime.",
-    "llvm.nvvm.isspacep.",
-    "llvm.nvvm.prefetch",
-    "llvm.objectsize",
-    "llvm.prefetch",
-    "llvm.stackrestore",
-    "llvm.var.annotation",
-];
-
-/// Intrinsics that return their first argument, as this or another thread has it.
-const IDENTITIES: &[&str] = &[
-    "llvm.amdgcn.readfirstlane",
-    "llvm.amdgcn.readlane",
-    "llvm.launder.invariant.group",
-    "llvm.ptr.annotation",
-    "llvm.strip.invariant.group",
-    "llvm.threadlocal.address",
-];
-
-/// Intrinsics that run other code, or read the registers that generic addresses are made from.
-const OPAQUE: &[&str] = &[
-    "llvm.amdgcn.call.",
-    "llvm.coro.",
-    "llvm.experimental.deoptimize",
-    "llvm.experimental.gc.",
-    "llvm.experimental.patchpoint",
-    "llvm.icall.",
-    "llvm.read_register",
-    "llvm.read_volatile_register",
-];
 
 /// The number of AMDGPU's `HW_REG_SH_MEM_BASES`.
 const APERTURE_REGISTER: i64 = 15;
 
 impl Lowering<'_> {
     pub fn call(&mut self, call: Call) {
-        if let Some(name) = call.intrinsic() {
-            return self.intrinsic(call, name);
+        if let Some((name, kind)) = call.intrinsic().zip(Intrinsic::of(call)) {
+            return self.intrinsic(call, name, kind);
         }
         if let Some(asm) = call.inline_asm() {
             return self.assembly(call, &asm);
         }
-        if let Some(runtime) = call.callee().and_then(|callee| Runtime::of(callee, self.program.gpu)) {
+        if let Some(runtime) = Runtime::of(call) {
             return self.runtime(call, runtime);
         }
         let called = call.called_value();
         let callee = match call.callee() {
             // The calls of a function that we may not edit must go on to the general versions.
             _ if !call.is_plain() || !self.may_change => Callee::Unknown,
-            Some(callee) if self.program.can_specialise(callee) => Callee::Direct(callee),
+            Some(callee) if self.program.is_seen(callee) => Callee::Direct(callee),
             _ if called.is_constant() => Callee::Unknown,
             _ => Callee::Indirect(self.node(called)),
         };
@@ -85,17 +45,17 @@ impl Lowering<'_> {
         self.add(Flow::Call(self.out.sites.len() - 1));
     }
 
-    fn intrinsic(&mut self, call: Call, name: &'static str) {
-        let (result, is_in) = (call.value(), |list: &[&str]| list.iter().any(|prefix| name.starts_with(prefix)));
+    fn intrinsic(&mut self, call: Call, name: &'static str, kind: Intrinsic) {
+        let result = call.value();
         let alignment = |index| call.attributes(Slot::Parameter(index)).number("align").unwrap_or(1);
         let length = || call.operand(2).as_int().and_then(|size| u64::try_from(size).ok());
         match name {
-            "llvm.memcpy" | "llvm.memcpy.inline" | "llvm.memmove" => {
+            _ if kind == Intrinsic::Transfer => {
                 let (to, from) = (self.node(call.operand(0)), self.node(call.operand(1)));
                 let span = self.byte_span(length(), call, alignment(0).min(alignment(1)));
                 self.add(Flow::Transfer { to, from, span });
             }
-            "llvm.memset" | "llvm.memset.inline" => {
+            _ if kind == Intrinsic::Fill => {
                 let (address, span) = (self.node(call.operand(0)), self.byte_span(length(), call, alignment(0)));
                 let nulls = call.operand(1).is_zero() && span.words && span.size.is_multiple_of(self.program.word);
                 let from = if nulls {
@@ -111,7 +71,7 @@ impl Lowering<'_> {
                 self.copy(to, call.operand(call.argument_count() - 1));
             }
             "llvm.masked.store" | "llvm.masked.scatter" => self.store(call.operand(0), call.operand(1), 1),
-            "llvm.ptrmask" => self.mask(call.inst()),
+            _ if kind == Intrinsic::Mask => self.mask(call.inst()),
             "llvm.nvvm.mapa" => {
                 self.lose(call.operand(0));
                 let to = self.node(result);
@@ -121,13 +81,19 @@ impl Lowering<'_> {
                 self.add(Flow::Make(Marks::FOREIGN));
             }
             _ if ScopedAtomic::named(name).is_some() => self.update(result, call.operand(0), call.arguments().skip(1)),
-            _ if is_in(INERT) => self.compute(result, []),
-            _ if is_in(IDENTITIES) => {
-                let to = self.nodes(result);
-                self.copy(to, call.operand(0));
-            }
-            _ if is_in(OPAQUE) => self.site(call, Callee::Unknown),
-            _ => self.other_intrinsic(call),
+            _ => match kind {
+                Intrinsic::Lifetime | Intrinsic::Inert | Intrinsic::Query => self.compute(result, []),
+                // Another lane's stack address must not be taken for this one's.
+                Intrinsic::FromAnotherLane if !self.target.subtarget.stack_is_per_lane_only() => {
+                    self.compute(result, [call.operand(0)]);
+                }
+                Intrinsic::Identity | Intrinsic::FromAnotherLane => {
+                    let to = self.nodes(result);
+                    self.copy(to, call.operand(0));
+                }
+                Intrinsic::UnknownCode => self.site(call, Callee::Unknown),
+                _ => self.other_intrinsic(call),
+            },
         }
     }
 
@@ -168,11 +134,12 @@ impl Lowering<'_> {
 
     fn runtime(&mut self, call: Call, runtime: Runtime) {
         match runtime {
-            Runtime::Allocate => {
+            Runtime::Allocate { .. } => {
                 let to = self.node(call.value());
-                self.seed(to, Marks::GLOBAL | Marks::ANONYMOUS);
+                let elsewhere = if self.program.heap_may_move { Marks::LOCAL } else { Marks::empty() };
+                self.seed(to, Marks::GLOBAL | Marks::ANONYMOUS | elsewhere);
             }
-            Runtime::Inert => self.compute(call.value(), []),
+            Runtime::Free | Runtime::Inert => self.compute(call.value(), []),
         }
     }
 

@@ -129,7 +129,7 @@ impl Solver<'_> {
             index
         });
         // Unknown code can name a shared variable, or call a function that does.
-        if world == World::Open || self.program.is_lost(key) {
+        if world >= World::Open || self.program.is_lost(key) {
             self.lose([ObjectId::Mutable(index)]);
         }
         Targets::object(ObjectId::Mutable(index), Offsets::exactly(0), Marks::SHARED)
@@ -236,6 +236,12 @@ impl Solver<'_> {
         if address.marks.contains(Marks::ANONYMOUS) {
             self.leak(task, value, Escape::Stored);
         }
+        // Another lane may load it, for which it is no address of its own stack.
+        let is_handed_over = value.marks.contains(Marks::LOCAL)
+            && address.marks & Marks::SPACES != Marks::LOCAL
+            && self.flows_of(task.instance).lanes_share_stacks;
+        let handed_over = is_handed_over.then(|| Targets { marks: value.marks | Marks::FOREIGN, ..value.clone() });
+        let value = handed_over.as_ref().unwrap_or(value);
         let (data, is_tainted) = (self.as_data(value), value.is_tainted(self.program.gpu));
         let mut dropped = Vec::new();
         for (id, offsets) in &address.objects {

@@ -42,6 +42,8 @@ pub enum World {
     Leaky,
     /// Besides, unknown code runs, which may use any shared variable.
     Open,
+    /// The same, as part of another module's code. What that does with constant addresses is its own affair.
+    Elsewhere,
 }
 
 impl World {
@@ -100,7 +102,8 @@ fn solve_roots(solver: &mut Solver, handicap: Option<Cause>) -> Result<Vec<Root>
     let (mut kernels, mut others) = (Vec::new(), Vec::new());
     for (index, (&function, definition)) in (0..).zip(&solver.program.definitions) {
         if definition.has_unknown_callers {
-            others.push((solver.add_root(index, World::Open), Some(Cause::UnknownCaller(function))));
+            let world = if definition.is_only_offered { World::Elsewhere } else { World::Open };
+            others.push((solver.add_root(index, world), Some(Cause::UnknownCaller(function))));
         } else if solver.program.gpu.is_kernel(function) {
             kernels
                 .push((solver.add_root(index, if handicap.is_some() { World::Leaky } else { World::Clean }), handicap));

@@ -1,23 +1,28 @@
 //! What the module says before any function is solved: who can call what, and what its initialisers give away.
 
 use super::targets::Marks;
+use crate::analysis::assembly_reach::assembly_reach;
 use crate::host::Context;
-use crate::ir::{Call, Function, Opcode, Value, Variable};
-use crate::target::{Gpu, Memory, assembly};
-use crate::{Map, OrderedMap, Set};
+use crate::ir::{Call, Function, Linkage, Opcode, Use, Value, Variable};
+use crate::target::{Gpu, Memory};
+use crate::{OrderedMap, Set};
 
 pub struct Definition {
     pub may_change: bool,
-    /// Its body is what a call runs, and can be copied.
-    specialisable: bool,
+    /// Its body is what a call runs.
+    is_seen: bool,
     /// Code that we do not see, or do not edit, may call it.
     pub has_unknown_callers: bool,
+    /// It is an inline function or a template, and its unknown callers are all in other modules.
+    pub is_only_offered: bool,
 }
 
 pub struct Program {
     pub gpu: Gpu,
     /// The bytes of a generic pointer.
     pub word: u64,
+    /// `openmp-opt` may yet move a block of the heap to the stack.
+    pub heap_may_move: bool,
     pub definitions: OrderedMap<Function, Definition>,
     /// Shared variables that can be reached other than by their symbol in an instruction.
     lost_variables: Set<Variable>,
@@ -36,43 +41,44 @@ impl Program {
     pub fn read(context: &Context, gpu: Gpu) -> Self {
         let word = u64::from(context.module.layout().pointer_bits(Gpu::GENERIC) / 8);
         let (definitions, lost_variables, dynamic_is_lost, initialiser_leak) = Default::default();
-        let mut program = Self { gpu, word, definitions, lost_variables, dynamic_is_lost, initialiser_leak };
+        let heap_may_move = context.module.flag("openmp").is_some();
+        let mut program =
+            Self { gpu, word, heap_may_move, definitions, lost_variables, dynamic_is_lost, initialiser_leak };
         let shared = context.module.variables().filter(|variable| program.memory_of(*variable) == Some(Memory::Shared));
         let shared: Vec<Variable> = shared.collect();
         program.lost_variables.extend(shared.iter().filter(|variable| variable.has_metadata("absolute_symbol")));
-        let by_name: Map<String, Variable> = shared.iter().map(|&variable| (variable.name(), variable)).collect();
+        let assembly = assembly_reach(context);
+        program.lost_variables.extend(shared.iter().filter(|variable| assembly.reaches(variable.global())));
 
         for function in context.module.definitions() {
-            let may_change =
-                context.may_change(function) && function.linkage() != crate::ir::Linkage::AvailableExternally;
-            let mut can_copy = function
-                .blocks()
-                .all(|block| block.value().first_uses(usize::MAX).iter().all(|at| at.inst().is_some()));
-            for call in function.calls() {
-                can_copy &= !call.cannot_be_duplicated();
-                let text = call.inline_asm().map(|asm| asm.text).unwrap_or_default();
-                program.lost_variables.extend(assembly::words(&text).filter_map(|word| by_name.get(word)));
-                // That size is the address of the dynamic shared memory.
-                program.dynamic_is_lost |= call.intrinsic() == Some("llvm.amdgcn.groupstaticsize");
-            }
+            let may_change = context.may_change(function) && function.linkage() != Linkage::AvailableExternally;
             let is_plain = !gpu.is_kernel(function) && !function.value_type().is_variadic();
-            let specialisable = may_change && function.is_final() && is_plain && can_copy;
-            program.definitions.insert(function, Definition { may_change, specialisable, has_unknown_callers: true });
+            let is_seen = may_change && is_plain && function.is_final();
+            let definition = Definition { may_change, is_seen, has_unknown_callers: true, is_only_offered: false };
+            program.definitions.insert(function, definition);
         }
+        // That size is the address of the dynamic shared memory.
+        let is_static_size = |function: Function| function.intrinsic() == Some("llvm.amdgcn.groupstaticsize");
+        program.dynamic_is_lost = context.module.functions().any(|it| is_static_size(it) && it.is_used());
         for index in 0..program.definitions.len() {
             let (&function, definition) = program.definitions.get_index(index).expect("in range");
             let is_edited = |call: &Call| program.definitions[&call.function()].may_change;
-            program.definitions[index].has_unknown_callers = if gpu.is_kernel(function) {
-                // Taking a kernel's address serves only to launch it.
-                function
-                    .uses()
-                    .iter()
-                    .any(|at| at.user.as_call().is_some_and(|call| call.called_value() == function.value()))
-            } else {
-                !(function.is_local()
-                    && definition.specialisable
-                    && function.direct_calls().is_some_and(|calls| calls.iter().all(is_edited)))
+            let is_only_called = || {
+                definition.is_seen
+                    && !assembly.names(function.global())
+                    && function.direct_calls().is_some_and(|calls| calls.iter().all(is_edited))
             };
+            let (has_unknown_callers, is_only_offered) = if gpu.is_kernel(function) {
+                // Taking a kernel's address serves only to launch it.
+                let is_call = |at: &Use| at.user.as_call().is_some_and(|call| call.called_value() == function.value());
+                (function.uses().iter().any(is_call), false)
+            } else if function.is_local() {
+                (!is_only_called(), false)
+            } else {
+                (true, matches!(function.linkage(), Linkage::LinkOnceODR | Linkage::WeakODR) && is_only_called())
+            };
+            let definition = &mut program.definitions[index];
+            (definition.has_unknown_callers, definition.is_only_offered) = (has_unknown_callers, is_only_offered);
         }
         program.read_initialisers(context);
         program.dynamic_is_lost |=
@@ -85,8 +91,9 @@ impl Program {
         shared.map_or(self.dynamic_is_lost, |variable| self.lost_variables.contains(&variable))
     }
 
-    pub fn can_specialise(&self, function: Function) -> bool {
-        self.definitions.get(&function).is_some_and(|definition| definition.specialisable)
+    /// Whether a call of the function is followed into its body.
+    pub fn is_seen(&self, function: Function) -> bool {
+        self.definitions.get(&function).is_some_and(|definition| definition.is_seen)
     }
 
     /// A variable with no space of its own is placed in global memory.

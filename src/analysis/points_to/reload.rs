@@ -6,7 +6,10 @@
 
 use super::flows::ANY_SIZE;
 use crate::analysis::address::addresses;
-use crate::ir::{Block, Inst, Layout, Opcode, Slot, Value};
+use crate::analysis::linear::Linear;
+use crate::analysis::synchronisation::synchronises;
+use crate::ir::{Block, Inst, Layout, Opcode, Value};
+use crate::target::intrinsics::Intrinsic;
 use crate::{OrderedSet, Set};
 
 /// The instructions that may be walked over: at first, and more for each one in the function.
@@ -45,11 +48,8 @@ impl Reloads {
     }
 
     fn place(&self, address: Value) -> (Value, i64) {
-        let step = |&(pointer, offset): &(Value, i64)| {
-            let bytes = pointer.is(Opcode::GetElementPtr).then(|| self.layout.gep_constant(pointer))??;
-            Some((pointer.operand(0), offset.checked_add(bytes)?))
-        };
-        std::iter::successors(Some((address, 0)), step).take(8).last().unwrap_or((address, 0))
+        let linear = Linear::constant(address, self.layout);
+        (linear.base, linear.offset)
     }
 
     /// Walks back along every path from a load of a pointer.
@@ -97,21 +97,20 @@ impl Reloads {
 
     /// Fails on an instruction that may write where we cannot tell, or let another thread's writes in.
     fn add_writes(&self, inst: Inst, writes: &mut Vec<(Value, u64)>) -> Option<()> {
-        let call = inst.as_call();
-        let intrinsic = call.and_then(|call| call.intrinsic()).unwrap_or_default();
-        let may_synchronise = call.is_some_and(|call| call.has(Slot::Function, "convergent") && intrinsic.is_empty());
-        if intrinsic.starts_with("llvm.lifetime.")
-            || intrinsic == "llvm.assume"
-            || !(inst.may_write_memory() || may_synchronise)
-        {
+        let intrinsic = inst.as_call().and_then(Intrinsic::of);
+        if synchronises(inst) {
+            return None;
+        }
+        if !inst.may_write_memory() || intrinsic.is_some_and(Intrinsic::leaves_memory_alone) {
             return Some(());
         }
         let address = addresses(inst).into_iter().find(|address| address.operation.writes)?;
-        let size = match inst.opcode() {
-            _ if address.operation.atomic || address.operation.volatile => return None,
-            Opcode::Store => self.layout.store_size(inst.operand(0).ty()),
-            _ if intrinsic.starts_with("llvm.mem") => inst.operand(2).as_int().and_then(|size| size.try_into().ok()),
-            _ => None,
+        let size = match intrinsic {
+            None => self.layout.store_size(inst.operand(0).ty()),
+            Some(Intrinsic::Transfer | Intrinsic::Fill) => {
+                inst.operand(2).as_int().and_then(|size| size.try_into().ok())
+            }
+            Some(_) => None,
         };
         writes.push((inst.operand(address.index), size.unwrap_or(ANY_SIZE)));
         Some(())

@@ -9,6 +9,7 @@ use super::memory::Objects;
 use super::program::Program;
 use super::targets::{Budget, Marks, ObjectId, Targets};
 use super::{Cause, Escape, World};
+use crate::analysis::derivation::WINDOW_ALIGNMENT_BITS;
 use crate::analysis::index::{gep_offsets, index_values};
 use crate::analysis::offsets::{FAR, Offsets};
 use crate::host::Context;
@@ -185,6 +186,11 @@ impl<'a> Solver<'a> {
                 for (_, offsets) in &mut value.objects {
                     *offsets = self.step(*gep, offsets, by.get_or_init(|| self.gep_offsets(task, *gep)));
                 }
+                if value.marks.contains(Marks::LOCAL)
+                    && value.objects.iter().any(|it| it.1.single().is_some_and(|at| at < 0))
+                {
+                    value.marks |= Marks::BEFORE_STACK_OBJECT;
+                }
                 self.put(instance, *to, value);
             }
             &Flow::Blur { to, from } => self.put(instance, to, self.get(instance, from).clone().blurred()),
@@ -192,9 +198,11 @@ impl<'a> Solver<'a> {
             &Flow::Difference { to, from } => {
                 let [left, right] = from.map(|node| self.get(instance, node));
                 if !may_cancel(left, right) {
-                    [left.taint(gpu), right.taint(gpu)].into_iter().for_each(|taint| self.put(instance, to, taint));
+                    let parts = [left.taint(gpu), right.taint(gpu), distance(left, right, gpu).into()];
+                    parts.into_iter().for_each(|part| self.put(instance, to, part));
                 }
             }
+            &Flow::Rebase { to, index, value } => self.rebase(task, to, index, value),
             &Flow::Load { to, address, span } => {
                 let value = self.read(task, &self.get(instance, address).clone(), span);
                 if matches!(flows.shape(to), Shape::Specific(_)) && !span.words {
@@ -230,6 +238,27 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// `p + (new - old)` is undefined, but common: it is an address in `new`.
+    fn rebase(&mut self, task: Task, to: Node, index: Node, value: Value) {
+        const NEAR: i64 = 1 << WINDOW_ALIGNMENT_BITS;
+        let (gpu, held) = (self.program.gpu, self.get(task.instance, index));
+        let is_whole_address = self.flows_of(task.instance).shape(index) == Shape::Word && is_address(held, gpu);
+        if !held.marks.intersects(Marks::DISTANCES) && !is_whole_address {
+            return;
+        }
+        // Padding, such as `-address & 15`, is no distance.
+        let values = index_values(value, self.context.analyses(self.inst(task).function())).hull();
+        if values.is_some_and(|values| -NEAR < values.first && values.last < NEAR) {
+            return;
+        }
+        let mut reached = held.taint(gpu);
+        reached.marks -= Marks::DISTANCES;
+        if is_whole_address || held.marks.contains(Marks::FAR_DISTANCE) {
+            reached.marks |= Marks::DATA;
+        }
+        self.put(task.instance, to, reached);
+    }
+
     fn gep_offsets(&self, task: Task, gep: Value) -> Offsets {
         let analyses = self.context.analyses(self.inst(task).function());
         gep_offsets(gep, self.context.module.layout(), self.budget.max_offsets, |index| index_values(index, analyses))
@@ -256,12 +285,27 @@ impl<'a> Solver<'a> {
         let spaces = (marks & Marks::SPACES) - Marks::global_on(self.program.gpu);
         let cause = |spaces: Marks| Cause::Escape { memory: spaces.memories().next(), how, at: self.inst(task) };
         let (constant, other) = (cause(Marks::CONSTANT), cause(spaces - Marks::CONSTANT));
-        if spaces.contains(Marks::CONSTANT) {
+        if spaces.contains(Marks::CONSTANT) && self.instances[task.instance as usize].world != World::Elsewhere {
             self.constant_leak.get_or_insert(constant);
         }
         if !(spaces - Marks::CONSTANT).is_empty() {
             self.instances[task.instance as usize].leak.get_or_insert(other);
         }
+    }
+}
+
+/// Whether a word is an address that is not global, with nothing else mixed in.
+fn is_address(word: &Targets, gpu: Gpu) -> bool {
+    word.is_tainted(gpu) && !word.marks.contains(Marks::DATA)
+}
+
+/// What kind of distance between objects a subtraction gives, if any that matters: all global objects are alike.
+fn distance(left: &Targets, right: &Targets, gpu: Gpu) -> Marks {
+    let spaces = (left.marks | right.marks) & Marks::SPACES;
+    match (is_address(left, gpu), is_address(right, gpu)) {
+        (false, false) => Marks::empty(),
+        (true, true) if spaces.sole_memory(gpu).is_some() => Marks::DISTANCE,
+        _ => Marks::FAR_DISTANCE,
     }
 }
 

@@ -25,6 +25,13 @@ bitflags! {
         const NULL = 1 << 9;
         /// Had more objects than the budget allows. They have been lost, as will all that are added.
         const OVERFLOWED = 1 << 10;
+        /// A number that is computed from the distance between two objects.
+        const DISTANCE = 1 << 11;
+        /// The same, for objects that may be in different spaces.
+        const FAR_DISTANCE = 1 << 12;
+        /// Is computed from a place before a stack object, as a 1-based array is. As an offset, that may be negative.
+        const BEFORE_STACK_OBJECT = 1 << 13;
+        const DISTANCES = Self::DISTANCE.bits() | Self::FAR_DISTANCE.bits();
     }
 }
 
@@ -44,7 +51,7 @@ impl Marks {
 
     /// The spaces whose generic addresses are addresses of global memory.
     pub fn global_on(gpu: Gpu) -> Self {
-        if gpu == Gpu::Amdgpu { Self::GLOBAL | Self::CONSTANT } else { Self::GLOBAL }
+        if gpu.is_part_of_global(Memory::Constant) { Self::GLOBAL | Self::CONSTANT } else { Self::GLOBAL }
     }
 
     /// These spaces, and all others through which the same bytes may be seen.
@@ -66,6 +73,8 @@ impl Marks {
     pub fn sole_memory(self, gpu: Gpu) -> Option<Memory> {
         let spaces = self & Self::SPACES;
         match MEMORIES.iter().find(|row| row.0 == spaces) {
+            // AMDGPU's stack instructions take their base as unsigned.
+            _ if self.contains(Self::BEFORE_STACK_OBJECT) && gpu == Gpu::Amdgpu => None,
             Some(row) => Some(row.1),
             None => (!self.is_empty() && Self::global_on(gpu).contains(spaces)).then_some(Memory::Global),
         }
@@ -164,7 +173,7 @@ impl Targets {
     pub fn taint(&self, gpu: Gpu) -> Self {
         let mutable = self.objects.iter().filter(|entry| matches!(entry.0, ObjectId::Mutable(_)));
         Self {
-            marks: (self.marks & Marks::SPACES) - Marks::global_on(gpu),
+            marks: (self.marks & (Marks::SPACES | Marks::DISTANCES)) - Marks::global_on(gpu),
             objects: mutable.map(|entry| (entry.0, Offsets::Unknown)).collect(),
         }
     }

@@ -23,14 +23,11 @@ use super::cast_tables;
 use crate::Set;
 use crate::host::{Change, Context};
 use crate::ir::{Function, Inst, Opcode, Value};
-use crate::target::{Target, may_lose_copies};
+use crate::target::Target;
 use canonical::Canonical;
 
 pub fn run(context: &Context) {
     cast_tables::run(context);
-    if may_lose_copies(context) {
-        return;
-    }
     let mut canonical = Canonical::new(context);
     for variable in context.module.variables() {
         if let Some(new) = variable.initializer().and_then(|old| canonical.of(old))

@@ -11,16 +11,20 @@
 use std::ops::Range;
 
 use super::callees::{Callees, Calls, retarget};
-use super::parameters::{self, InPlace};
+use super::parameters::InPlace;
 use super::readers::may_be_written;
-use super::source::{Kind, Linear, Sources};
+use super::source::{Kind, Sources};
 use crate::analysis::accesses::{AccessAnalysis, Size};
+use crate::analysis::assembly_reach;
+use crate::analysis::copyable::can_copy;
 use crate::analysis::index::Effort;
+use crate::analysis::linear::Linear;
 use crate::host::{Change, Context};
 use crate::ir::{
     Argument, Builder, Call, Function, Inst, Layout, Opcode, Slot, Space, Type, TypeKind, Value, aligned_at,
 };
-use crate::rewrite::specialise::{Replacement, can_copy, can_renumber, private_copy, replace_parameters};
+use crate::rewrite::seal;
+use crate::rewrite::specialise::{Replacement, can_renumber, private_copy, replace_parameters};
 use crate::target::{Gpu, Memory, Target};
 use crate::{Map, OrderedMap, OrderedSet, Set};
 
@@ -104,7 +108,7 @@ fn pass_scalars(
         return None;
     }
     function.remove_dead_constant_users();
-    let is_private = function.is_local() && function.uses().len() == calls.len();
+    let is_private = assembly_reach::is_private(context, function.global()) && function.uses().len() == calls.len();
     if !(is_private || (can_copy(function) && callees.charge([(function, false)])))
         || !context.permits("PassedScalars", function)
     {
@@ -144,6 +148,7 @@ fn pass_scalars(
     };
     let replacements: Vec<_> = plans.iter().map(replace).collect();
     let new = replace_parameters(context, function, &calls, &replacements, receive, pass);
+    seal::mark(new);
     for (index, scalars) in &plans {
         context.applied("PassedScalars", new, || {
             format!("byval parameter {index} is passed as the {} scalars that are read", scalars.len())
@@ -287,7 +292,7 @@ impl Places {
         let (target, argument) = (&self.target, call.operand(index));
         let own_space = argument.space()?;
         let reach = |space: Space| (Some(own_space) == target.flat || space == own_space).then_some(space);
-        let object = Linear::indexed(argument, target).base;
+        let object = Linear::indexed(argument, target.layout).base;
         if object.is(Opcode::Alloca) {
             let writers = self.writers.entry(object).or_insert_with(|| {
                 let accesses = analysis.of(object);
@@ -300,7 +305,7 @@ impl Places {
         let source = self.sources.at(argument, analysis)?;
         match source.kind {
             Kind::Constant => Some((reach(source.space)?, Vec::new())),
-            Kind::Parameter => parameters::can_take_address(call.function()).then_some((own_space, source.parameters)),
+            Kind::Parameter => target.subtarget.can_take_parameter_address().then_some((own_space, source.parameters)),
             Kind::Lent | Kind::Aggregate => None,
         }
     }

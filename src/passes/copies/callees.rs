@@ -6,11 +6,13 @@ use super::readers::{Readers, claimed_alignment, is_narrowing, may_be_written};
 use super::reason::{Kept, Reason, kept, require};
 use super::source::is_in_constant_memory;
 use crate::analysis::accesses::{self, AccessAnalysis, Accesses};
+use crate::analysis::assembly_reach::is_private;
+use crate::analysis::copyable::can_copy;
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Builder, Call, Function, Slot, Space, Use, Value};
 use crate::rewrite::access::forget_the_object;
 use crate::rewrite::specialise::{
-    can_be_made_plain, can_change_signature, can_copy, fit_attributes, growth_allowance, make_plain, private_copy,
+    can_be_made_plain, can_change_signature, cost_of_copy, fit_attributes, growth_allowance, make_plain, private_copy,
     retype_parameters,
 };
 use crate::target::Target;
@@ -170,8 +172,9 @@ impl<'a> Callees<'a> {
             let ancestors = std::iter::successors(Some(function), |copy| self.copies.get(copy).copied());
             let original = ancestors.last().unwrap_or(function);
             let count = counts.entry(original).or_insert(self.counts.get(&original).copied().unwrap_or(0));
-            let added = if takes_over { 0 } else { size(function) };
-            if *count >= context.options.max_clones || added > room {
+            let added = if takes_over { 0 } else { cost_of_copy(function, *count == 0) };
+            // Sealed calls would hinder the link's inliner, after which this pass runs again.
+            if *count >= context.options.max_clones || context.options.before_link || added > room {
                 return false;
             }
             (*count, room) = (*count + 1, room - added);
@@ -253,7 +256,11 @@ impl<'a> Callees<'a> {
         let mut work: Vec<Function> = all.iter().rev().copied().collect();
         let mut heirs: Map<Function, Function> = self.copies.iter().rev().map(|(&copy, &from)| (from, copy)).collect();
         while let Some(function) = work.pop() {
-            if function.is_erased() || !function.is_local() || function.is_used() || function.shares_comdat() {
+            if function.is_erased()
+                || !is_private(self.context, function.global())
+                || function.is_used()
+                || function.shares_comdat()
+            {
                 continue;
             }
             work.extend(function.calls().filter_map(Call::callee).filter(|callee| all.contains(callee)));
@@ -311,6 +318,7 @@ fn summarise(
         return kept(*cast, Reason::NoCast);
     }
     let readers = Readers::plan(&[&accesses], space, &target, &reachable)?;
+    readers.check_widening(context, space, function.value(), &target)?;
     let all_reads = || readers.reads.iter().chain(&readers.mixed_reads).copied();
     let can_change = || can_be_made_plain(parameter) && can_copy(function) && can_change_signature(function);
     require(

@@ -1,10 +1,12 @@
 //! What one write puts into a stack object, and which objects look like copies.
 
-use super::source::{Linear, Sources};
+use super::source::{self, Sources};
 use super::table::is_literal;
 use crate::analysis::accesses::AccessAnalysis;
-use crate::ir::{Call, Function, Inst, Layout, Opcode, Slot, Type, TypeKind, Value};
+use crate::analysis::linear::Linear;
+use crate::ir::{Function, Inst, Layout, Opcode, Slot, Type, TypeKind, Value};
 use crate::target::Target;
+use crate::target::intrinsics::Intrinsic;
 use crate::{Map, OrderedMap, OrderedSet};
 
 /// The most `extractvalue`s and the like between a load and the store of its bytes.
@@ -48,18 +50,25 @@ impl Fill {
             return Some(Self { inst, address: inst.operand(1), size: target.layout.store_size(value.ty()), bytes });
         }
         let call = inst.as_call()?;
-        let bytes = match call.intrinsic()? {
-            _ if is_transfer(inst) => {
+        let bytes = match Intrinsic::of(call)? {
+            Intrinsic::Transfer => {
                 let alignment = call.attributes(Slot::Parameter(1)).number("align").unwrap_or(1);
                 Bytes::Read { from: call.operand(1), offset: 0, alignment }
             }
-            "llvm.memset" | "llvm.memset.inline" => {
-                call.operand(1).as_int().map_or(Bytes::Unknown, |byte| Bytes::Repeated(byte as u8))
-            }
+            Intrinsic::Fill => call.operand(1).as_int().map_or(Bytes::Unknown, |byte| Bytes::Repeated(byte as u8)),
             _ => return None,
         };
         let size = call.operand(2).as_int().and_then(|size| u64::try_from(size).ok());
         Some(Self { inst, address: call.operand(0), size, bytes })
+    }
+
+    /// The instruction that reads the bytes from their source.
+    pub fn reader(&self) -> Inst {
+        let extracted =
+            |value: &Value| value.as_inst().filter(|inst| !inst.is(Opcode::Load)).map(|inst| inst.operand(0));
+        let stored = self.inst.is(Opcode::Store).then(|| self.inst.operand(0));
+        let load = std::iter::successors(stored, extracted).take(MOST_EXTRACTIONS).find(|value| value.is(Opcode::Load));
+        load.and_then(Value::as_inst).unwrap_or(self.inst)
     }
 
     /// Whether this stores an aggregate with padding, which it leaves `undef`.
@@ -70,14 +79,14 @@ impl Fill {
     /// Where the object's bytes come from, if the write starts at `place` in it.
     pub fn origin_at(&self, place: i64, target: &Target) -> Option<Origin> {
         let Bytes::Read { from, offset, .. } = self.bytes else { return None };
-        let source = Linear::constant(from, target);
+        let source = source::place(from, target);
         Some(Origin { base: source.base, start: (source.offset + offset).checked_sub(place)? })
     }
 
     /// The same for `object[i] = source[i]`. The two offsets are known to agree only in their low 32 bits.
     pub fn origin_by_index(&self, object: Inst, target: &Target) -> Option<Origin> {
         let Bytes::Read { from, offset, .. } = self.bytes else { return None };
-        let (to, from) = (Linear::indexed(self.address, target), Linear::indexed(from, target));
+        let (to, from) = (Linear::indexed(self.address, target.layout), Linear::indexed(from, target.layout));
         let low_bits = |&(index, scale): &(Value, i64)| (without_resizing(index), scale);
         let agree = to.base == object.value() && to.terms.iter().map(low_bits).eq(from.terms.iter().map(low_bits));
         agree.then_some(Origin { base: from.base, start: from.offset + offset - to.offset })
@@ -85,7 +94,7 @@ impl Fill {
 }
 
 pub fn is_transfer(inst: Inst) -> bool {
-    matches!(inst.as_call().and_then(Call::intrinsic), Some("llvm.memcpy" | "llvm.memcpy.inline" | "llvm.memmove"))
+    inst.as_call().and_then(Intrinsic::of) == Some(Intrinsic::Transfer)
 }
 
 fn has_padding(ty: Type, layout: Layout) -> bool {
@@ -185,7 +194,11 @@ impl Survey {
         // An alloca in a loop is many objects.
         let is_single = |base: &Inst| base.is(Opcode::Alloca) && base.block() == function.entry();
         let object_at = |pointer| {
-            Linear::indexed(pointer, target).base.as_inst().filter(is_single).filter(|base| !base.is_swift_error())
+            Linear::indexed(pointer, target.layout)
+                .base
+                .as_inst()
+                .filter(is_single)
+                .filter(|base| !base.is_swift_error())
         };
         for fill in function.instructions().filter_map(|inst| Fill::of(inst, target)) {
             if matches!(fill.bytes, Bytes::Unknown) {
@@ -200,8 +213,8 @@ impl Survey {
             };
             match object_at(from) {
                 Some(original) => survey.copies_of.entry(original).or_default().push(object),
-                None if sources.at(Linear::constant(from, target).base, analysis).is_some() => {
-                    let is_placed = Linear::constant(fill.address, target).base == object.value();
+                None if sources.at(source::place(from, target).base, analysis).is_some() => {
+                    let is_placed = source::place(fill.address, target).base == object.value();
                     let size = fill.size.filter(|_| is_placed).unwrap_or(u64::MAX);
                     signs.copied_bytes = signs.copied_bytes.saturating_add(size.max(1));
                 }

@@ -5,7 +5,7 @@ use petgraph::unionfind::UnionFind;
 use super::callees::{Callees, is_unseen_reader, retarget};
 use super::image::{Copy, Image};
 use super::order::Order;
-use super::parameters::{self, InPlace};
+use super::parameters::InPlace;
 use super::readers::{Readers, can_view, claimed_alignment};
 use super::reason::{Kept, Reason, kept, require};
 use super::source::Kind;
@@ -13,7 +13,7 @@ use super::table::Tables;
 use crate::analysis::accesses::{AccessAnalysis, Accesses};
 use crate::host::Context;
 use crate::ir::{Argument, Block, Builder, Function, Inst, Opcode, Space, Value, aligned_at};
-use crate::target::{Gpu, Memory, Target};
+use crate::target::{Gpu, Target};
 use crate::{Map, OrderedMap, Set};
 
 /// Sorts copies into those that share a pointer.
@@ -36,8 +36,6 @@ pub struct Aftermath {
     /// Values that may now be dead.
     pub unneeded: Vec<Value>,
     pub in_place: InPlace,
-    /// Whether a shared or stack address may have been cast to a generic one.
-    pub has_new_casts: bool,
 }
 
 /// Copies that can be removed, and how.
@@ -52,6 +50,7 @@ pub struct Group {
 
 impl Group {
     pub fn plan(
+        context: &Context,
         copies: Vec<Copy>,
         target: &Target,
         reachable: &Set<Block>,
@@ -67,6 +66,9 @@ impl Group {
         }
         let webs: Vec<&Accesses> = copies.iter().map(|copy| copy.accesses.as_ref()).collect();
         let readers = Readers::plan(&webs, space, target, reachable)?;
+        for copy in &copies {
+            readers.check_widening(context, copy.space, copy.object.value(), target)?;
+        }
         // Two copies of one source would come to have one address.
         if let (Some(&comparison), 2..) = (readers.comparisons.first(), copies.len()) {
             return kept(comparison, Reason::Compared);
@@ -104,7 +106,7 @@ impl Group {
         let Some(source) = copy.source() else { return Ok(()) };
         let function = target.analyses.function();
         if is_nvptx_parameter(copy, target) {
-            let can = !self.needs_address(copy) || parameters::can_take_address(function);
+            let can = !self.needs_address(copy) || target.subtarget.can_take_parameter_address();
             return require(can, blamed, Reason::NoParameterAddress);
         }
         if source.kind == Kind::Lent && !target.gpu.is_some_and(|gpu| gpu.is_kernel(function)) {
@@ -204,8 +206,6 @@ impl Group {
             for &parameter in parameters.filter(|_| self.needs_address(copy)).into_iter().flatten() {
                 aftermath.in_place.add(parameter, copy.accesses.observed || copy.fields.compares_addresses());
             }
-            aftermath.has_new_casts |= matches!(target.memory(copy.space), Some(Memory::Shared | Memory::Local))
-                && (self.has_calls() || spaces.iter().any(|&space| space != copy.space));
         }
         if self.copies.iter().any(|copy| !copy.is_whole) {
             readers.own.iter().filter_map(|pointer| pointer.as_inst()).for_each(Inst::drop_poison_flags);

@@ -6,15 +6,16 @@ use std::rc::Rc;
 
 use super::fields::Fields;
 use super::fill::{Bytes, Fill, Origin};
+use super::lent::Lent;
 use super::order::Order;
 use super::reason::{Kept, Reason, kept, require};
-use super::source::{Source, Sources};
-use super::table;
+use super::source::{Kind, Source, Sources};
+use super::{serialised, table};
 use crate::analysis::accesses::{Access, AccessAnalysis, Accesses};
 use crate::analysis::offsets::Offsets;
 use crate::host::Context;
 use crate::ir::{Block, Inst, Space, Value, aligned_at};
-use crate::target::Target;
+use crate::target::{Gpu, Memory, Target};
 use crate::{OrderedMap, Set};
 
 /// The most gaps between writes that are checked against every read.
@@ -71,6 +72,7 @@ pub struct Prover<'a, 'b> {
     pub target: &'a Target,
     pub reachable: &'a Set<Block>,
     pub order: &'a Order,
+    pub lent: &'a Lent,
     pub sources: &'a mut Sources,
     pub analysis: &'a mut AccessAnalysis<'b>,
 }
@@ -180,6 +182,17 @@ impl Prover<'_, '_> {
         }
         if let Some(padded) = writes.iter().find(|write| write.fill.skips_padding(self.target.layout)) {
             require(!source.may_be_given_poison(), padded.fill.inst, Reason::ReadsUnwritten)?;
+        }
+        if source.kind == Kind::Lent && self.target.gpu.is_some() && !source.is_on_stack(self.target) {
+            // The link may inline a helper after a synchronisation.
+            let in_kernel = self.target.gpu.is_some_and(|gpu| gpu.is_kernel(object.function()));
+            require(in_kernel || !self.context.options.before_link, object, Reason::SourceMayChange)?;
+            self.lent.check(&writes, &facts.reads, self.order, self.target)?;
+        }
+        let is_in_bank = matches!(source.kind, Kind::Parameter | Kind::Aggregate)
+            || self.target.memory(source.space) == Some(Memory::Constant);
+        if is_in_bank && self.target.gpu.is_some_and(Gpu::serialises_constant_reads) {
+            serialised::check(size, &writes, &facts.reads)?;
         }
         // The first and the last byte have been read from one object, which so has all between them.
         let is_spanned =

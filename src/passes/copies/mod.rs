@@ -28,10 +28,12 @@ mod fields;
 mod fill;
 mod group;
 mod image;
+mod lent;
 mod order;
 mod parameters;
 mod readers;
 mod reason;
+mod serialised;
 mod source;
 mod table;
 
@@ -39,14 +41,16 @@ use crate::analysis::accesses::AccessAnalysis;
 use crate::analysis::index::Effort;
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Block, Function, Inst, Opcode, Value};
-use crate::rewrite::implicit_inputs::{FOR_CASTS, withdraw};
-use crate::target::{Target, may_lose_copies};
+use crate::rewrite::implicit_inputs::recheck_apertures;
+use crate::rewrite::seal;
+use crate::target::Target;
 use crate::{OrderedMap, OrderedSet, Set};
 use byval::is_given_copies;
 use callees::Callees;
 use fill::Survey;
 use group::{Aftermath, Group};
 use image::{Copy, Image, Prover};
+use lent::Lent;
 use order::Order;
 use parameters::ImplicitCopy;
 use reason::{Kept, Reason};
@@ -56,12 +60,16 @@ use table::Tables;
 pub fn run(context: &Context) {
     let candidates =
         || context.module.definitions().filter(|&function| has_objects(function) || is_given_copies(function));
-    if may_lose_copies(context) || candidates().next().is_none() {
+    if candidates().next().is_none() {
         return;
     }
-    let (tables, edited, has_new_casts) = Default::default();
-    let mut pass = Pass { context, callees: Callees::new(context), tables, edited, has_new_casts };
-    byval::run(context, &mut pass.callees);
+    let (tables, edited) = Default::default();
+    let mut pass = Pass { context, callees: Callees::new(context), tables, edited };
+    seal::lift(context);
+    // Sealed calls would hinder the link's inliner, after which this pass runs again.
+    if !context.options.before_link {
+        byval::run(context, &mut pass.callees);
+    }
     let mut functions: Vec<Function> = candidates().collect();
     while !functions.is_empty() {
         let known = pass.callees.copies().len();
@@ -69,11 +77,10 @@ pub fn run(context: &Context) {
         // A specialised callee may itself copy what it is now known to get from constant memory.
         functions.extend(pass.callees.copies().skip(known));
     }
-    if pass.has_new_casts {
-        let changed = pass.edited.into_iter().chain(pass.callees.copies());
-        withdraw(context, changed.filter(|function| !function.is_erased()), FOR_CASTS);
-    }
+    let changed = pass.edited.into_iter().chain(pass.callees.copies());
+    recheck_apertures(context, changed.filter(|function| !function.is_erased()));
     pass.callees.remove_unused();
+    seal::calls(context);
 }
 
 fn has_objects(function: Function) -> bool {
@@ -86,8 +93,6 @@ struct Pass<'a> {
     tables: Tables,
     /// The functions that have lost a copy.
     edited: OrderedSet<Function>,
-    /// Whether a shared or stack address may have been cast to a generic one, there or in a specialised callee.
-    has_new_casts: bool,
 }
 
 impl Pass<'_> {
@@ -137,7 +142,6 @@ impl Pass<'_> {
         }
         erase_dead(aftermath.unneeded);
         aftermath.in_place.mark(self.context);
-        self.has_new_casts |= aftermath.has_new_casts;
     }
 
     fn remove(&mut self, group: Group, body: &mut Body, analysis: &mut AccessAnalysis, aftermath: &mut Aftermath) {
@@ -166,6 +170,7 @@ struct Body {
     target: Target,
     reachable: Set<Block>,
     order: Order,
+    lent: Lent,
     sources: Sources,
     survey: Survey,
     /// The objects to try next.
@@ -185,20 +190,32 @@ impl Body {
         let survey = Survey::of(function, &target, &mut sources, analysis);
         let round: OrderedSet<Inst> = survey.suspects.iter().map(|suspect| suspect.object).collect();
         let (_, reachable) = (!round.is_empty()).then(|| function.reachable())?;
-        let (failures, has_retried, aggregates) = Default::default();
+        let (lent, failures, has_retried, aggregates) = Default::default();
         let order = Order::new(target.analyses);
-        Some(Self { function, target, reachable, order, sources, survey, round, failures, has_retried, aggregates })
+        Some(Self {
+            function,
+            target,
+            reachable,
+            order,
+            lent,
+            sources,
+            survey,
+            round,
+            failures,
+            has_retried,
+            aggregates,
+        })
     }
 
     fn plan(&mut self, context: &Context, callees: &mut Callees, analysis: &mut AccessAnalysis) -> Vec<Group> {
-        let Self { target, reachable, order, sources, failures, .. } = self;
-        let mut prover = Prover { context, target, reachable, order, sources, analysis };
+        let Self { target, reachable, order, lent, sources, failures, .. } = self;
+        let mut prover = Prover { context, target, reachable, order, lent, sources, analysis };
         let prove = |object: Inst| prover.prove(object).map_err(|kept| failures.insert(object, kept)).ok();
         let copies = std::mem::take(&mut self.round).into_iter().filter_map(prove).collect();
         let mut groups = Vec::new();
         for copies in group::connected(copies) {
             let objects: Vec<Inst> = copies.iter().map(|copy| copy.object).collect();
-            match Group::plan(copies, target, reachable, order, callees, analysis) {
+            match Group::plan(context, copies, target, reachable, order, callees, analysis) {
                 Ok(group) => groups.push(group),
                 Err(kept) => failures.extend(objects.into_iter().map(|object| (object, kept))),
             }

@@ -19,19 +19,6 @@ pub fn is_in_parameter_memory(parameter: Argument, target: &Target) -> bool {
     target.gpu == Some(Gpu::Nvptx) && Gpu::Nvptx.is_kernel(parameter.function()) && parameter.attributes().has("byval")
 }
 
-/// Whether an NVPTX kernel can make a generic pointer to its parameters: `cvta.param` needs sm_70 and PTX 7.7.
-/// Before LLVM 22 the back end does not know [`IN_PLACE`], and would make a copy of its own.
-pub fn can_take_address(kernel: Function) -> bool {
-    let text = |name| kernel.attributes(Slot::Function).text(name).unwrap_or_default();
-    let number = |text: &str, prefix| -> Option<u32> {
-        text.strip_prefix(prefix)?.trim_end_matches(char::is_alphabetic).parse().ok()
-    };
-    let sm = number(&text("target-cpu"), "sm_").unwrap_or(0);
-    let ptx = text("target-features").split(',').filter_map(|feature| number(feature, "+ptx")).max().unwrap_or(0);
-    // No PTX before 7.8 knows sm_89.
-    cfg!(feature = "llvm22") && (sm >= 89 || (sm >= 70 && ptx >= 77))
-}
-
 /// The parameters whose address is now used for more than reads, each with whether it may be compared.
 #[derive(Default)]
 pub struct InPlace(OrderedMap<Argument, bool>);

@@ -3,15 +3,17 @@
 use super::callees::Calls;
 use super::fill::is_transfer;
 use super::reason::{Kept, Reason, kept, require};
-use super::source::Linear;
 use crate::analysis::accesses::Accesses;
 use crate::analysis::derivation::Derivation;
 use crate::analysis::index::{gep_offsets, index_values};
+use crate::analysis::linear::Linear;
 use crate::analysis::offsets::Offsets;
-use crate::ir::{Attributes, Block, Call, Inst, IntPredicate, Opcode, Slot, Space, Use, Value};
+use crate::host::Context;
+use crate::ir::{Attributes, Block, Builder, Call, Inst, IntPredicate, Opcode, Slot, Space, Use, Value};
 use crate::rewrite::access::{forget_the_object, set_address};
 use crate::rewrite::web::Web;
-use crate::target::{Memory, Target};
+use crate::target::intrinsics::Intrinsic;
+use crate::target::{Memory, Target, can_widen_constants};
 use crate::{OrderedSet, Set};
 
 /// Attributes that let a callee write, or count on owning, the memory behind a parameter that it is not seen to write.
@@ -74,7 +76,7 @@ impl Readers {
     fn add_merge(&mut self, at: Use, all: &OrderedSet<Value>, target: &Target) -> Result<(), Kept> {
         // Accesses that now name the stack would become generic.
         let is_other_stack = |other: Value| {
-            let base = Linear::indexed(other, target).base;
+            let base = Linear::indexed(other, target.layout).base;
             base.is(Opcode::Alloca) && !all.contains(&base)
         };
         let is_first = self.casts.last().is_none_or(|last| last.user != at.user);
@@ -102,11 +104,10 @@ impl Readers {
                 _ => kept(user, Reason::UnknownUse),
             };
         };
-        match call.intrinsic() {
-            Some("llvm.lifetime.start" | "llvm.lifetime.end") => Ok(()),
+        match Intrinsic::of(call) {
             // Writes were judged with the object's contents.
-            Some("llvm.memset" | "llvm.memset.inline") => Ok(()),
-            Some(_) => require(is_transfer(user), user, Reason::UnknownUse),
+            Some(Intrinsic::Lifetime | Intrinsic::Fill | Intrinsic::Transfer) => Ok(()),
+            Some(_) => kept(user, Reason::UnknownUse),
             None => {
                 let slot = Slot::Parameter(at.index);
                 let mut attributes = call.callee().map(|callee| callee.attributes(slot)).into_iter();
@@ -164,6 +165,13 @@ impl Readers {
         std::iter::once(self.space).chain(self.casts.iter().filter_map(|at| at.get().space())).collect()
     }
 
+    /// Checks that a source in `home` can be cast to all of [`Self::spaces`] in this module.
+    pub fn check_widening(&self, context: &Context, home: Space, blamed: Value, target: &Target) -> Result<(), Kept> {
+        let widens_constant =
+            target.memory(home) == Some(Memory::Constant) && self.spaces().iter().any(|&it| it != home);
+        require(!widens_constant || can_widen_constants(context), blamed, Reason::NoCast)
+    }
+
     /// Moves every use. Each of `stand_ins` is an own pointer and its new value, for each of [`Self::spaces`]. The
     /// callees of [`Self::calls`] must be made to fit, and then the own pointers erased.
     pub fn redirect(&self, stand_ins: &[(Value, Value)], alignment: u64, target: &Target, reachable: &Set<Block>) {
@@ -191,6 +199,22 @@ impl Readers {
         // `samesign` speaks of the old addresses.
         self.comparisons.iter().for_each(|comparison| comparison.drop_poison_flags());
         web.finish();
+        // Only global memory has no object at zero. A generic address does not help: LLVM narrows its comparisons.
+        let is_global = target.gpu.zip(target.memory(self.space)).is_some_and(|(gpu, it)| gpu.is_part_of_global(it));
+        if target.gpu.is_some() && !is_global {
+            self.comparisons.iter().copied().for_each(order_by_distance);
+        }
+    }
+}
+
+/// Makes the place before the source compare below it, as that before the copy did, even if the source lies at zero.
+fn order_by_distance(comparison: Inst) {
+    use IntPredicate::*;
+    let signed = [(ULT, SLT), (ULE, SLE), (UGT, SGT), (UGE, SGE)].into_iter().find(|it| it.0 == comparison.predicate());
+    if let Some((_, predicate)) = signed {
+        let new = Builder::before(comparison).compare_distance(predicate, comparison.operand(0), comparison.operand(1));
+        new.take_name(comparison.value());
+        comparison.replace_with(new);
     }
 }
 

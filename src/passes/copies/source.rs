@@ -1,58 +1,20 @@
 //! Memory that does not change while a function runs, and what is known of it.
 
-use std::cell::OnceCell;
 use std::ops::Range;
-
-use smallvec::SmallVec;
 
 use super::parameters;
 use crate::analysis::accesses::AccessAnalysis;
-use crate::ir::{Argument, Inst, Linkage, Opcode, Slot, Space, Value};
+use crate::analysis::linear::Linear;
+use crate::ir::{Argument, Linkage, Opcode, Slot, Space, Value};
 use crate::target::{Memory, Target};
 use crate::{Map, OrderedSet};
 
 /// The most GEPs, casts and merges that are looked through to find where a pointer comes from.
 const MOST_STEPS: usize = 64;
 
-/// An address as `base + offset + index * scale + ...`.
-pub struct Linear {
-    pub base: Value,
-    pub offset: i64,
-    pub terms: SmallVec<[(Value, i64); 2]>,
-}
-
-impl Linear {
-    /// Looks through constant offsets, and through casts that say nothing new of the memory.
-    pub fn constant(pointer: Value, target: &Target) -> Self {
-        Self::of(pointer, target, false)
-    }
-
-    /// Looks through all offsets and casts.
-    pub fn indexed(pointer: Value, target: &Target) -> Self {
-        Self::of(pointer, target, true)
-    }
-
-    fn of(pointer: Value, target: &Target, indexed: bool) -> Self {
-        let mut linear = Self { base: pointer, offset: 0, terms: SmallVec::new() };
-        for _ in 0..MOST_STEPS {
-            match linear.base.operator() {
-                Some(Opcode::AddrSpaceCast)
-                    if indexed || target.gpu.is_none() || linear.base.space() == target.flat => {}
-                Some(Opcode::GetElementPtr) => {
-                    let terms = target.layout.gep_terms(linear.base).filter(|terms| indexed || terms.scaled.is_empty());
-                    let Some(terms) = terms else { break };
-                    // Offsets stay small enough to be added and subtracted freely.
-                    let sum = linear.offset.checked_add(terms.constant).and_then(|sum| i32::try_from(sum).ok());
-                    let Some(sum) = sum else { break };
-                    linear.offset = sum.into();
-                    linear.terms.extend(terms.scaled);
-                }
-                _ => break,
-            }
-            linear.base = linear.base.operand(0);
-        }
-        linear
-    }
+/// Looks through constant offsets, and through casts that say nothing new of the memory.
+pub fn place(pointer: Value, target: &Target) -> Linear {
+    Linear::constant_through(pointer, target.layout, |cast| target.gpu.is_none() || cast.space() == target.flat)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -95,7 +57,7 @@ impl Source {
 
     /// Whether it is in a helper's `byval` parameter, which is the thread's own.
     pub fn is_on_stack(&self, target: &Target) -> bool {
-        let parameter = Linear::indexed(self.base, target).base.as_argument();
+        let parameter = Linear::indexed(self.base, target.layout).base.as_argument();
         self.kind == Kind::Lent && parameter.is_some_and(|parameter| parameter.attributes().has("byval"))
     }
 
@@ -138,36 +100,17 @@ fn is_free_of_poison(constant: Value) -> bool {
 pub struct Sources {
     target: Target,
     known: Map<Value, Option<Source>>,
-    lets_others_write: OnceCell<bool>,
 }
 
 impl Sources {
     pub fn new(target: Target) -> Self {
-        Self { target, known: Map::default(), lets_others_write: OnceCell::new() }
+        Self { target, known: Map::default() }
     }
 
-    /// What `base` points to, if that never changes.
+    /// What `base` points to, if that never changes or [is lent](super::lent).
     pub fn at(&mut self, base: Value, analysis: &mut AccessAnalysis) -> Option<Source> {
-        let target = &self.target;
-        let stays = |source: &Source| {
-            source.kind != Kind::Lent
-                || source.is_on_stack(target)
-                || !*self.lets_others_write.get_or_init(|| lets_others_write(target))
-        };
-        self.known.entry(base).or_insert_with(|| describe(base, target, analysis).filter(stays)).clone()
+        self.known.entry(base).or_insert_with(|| describe(base, &self.target, analysis)).clone()
     }
-}
-
-/// Whether this is a GPU helper that may synchronise. A thread that it lets go on may leave its own call, and then
-/// overwrite what this one was lent. A kernel's promise lasts for the whole launch.
-fn lets_others_write(target: &Target) -> bool {
-    let function = target.analyses.function();
-    let synchronises = |inst: Inst| match inst.as_call() {
-        Some(call) if call.intrinsic().is_some() => call.has(Slot::Function, "convergent"),
-        Some(call) => !call.has(Slot::Function, "nosync"),
-        None => inst.is_atomic() || inst.is_volatile(),
-    };
-    target.gpu.is_some_and(|gpu| !gpu.is_kernel(function)) && function.instructions().any(synchronises)
 }
 
 fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Option<Source> {
@@ -189,12 +132,16 @@ fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Opti
     if base.is(Opcode::Invoke) || base.is(Opcode::CallBr) {
         return None;
     }
-    // Not every instruction or function can use a pointer in NVPTX's parameter space, or in a space that we do not know.
-    let is_ordinary = target.memory(own_space).is_some_and(|memory| memory != Memory::Parameter);
-    if target.gpu.is_some() && Some(own_space) != target.flat && !is_ordinary {
+    let roots = roots(base, target)?;
+    // Not every instruction or function can use a pointer in NVPTX's parameter space, or in one that we do not know.
+    // A load through AMDGPU's 32-bit constant pointers is taken to be uniform, and their high bits differ by function.
+    let is_ordinary = |space: Space| {
+        let memory = target.memory(space).filter(|&memory| memory != Memory::Parameter);
+        target.gpu.is_none_or(|gpu| Some(space) == target.flat || memory.and_then(|it| gpu.space(it)) == Some(space))
+    };
+    if !is_ordinary(own_space) || !roots.iter().filter_map(|root| root.space()).all(is_ordinary) {
         return None;
     }
-    let roots = roots(base, target)?;
     let kinds: Vec<Kind> = roots.iter().map(|&root| kind_of(root, target, analysis)).collect::<Option<_>>()?;
     // Constant memory keeps the promises of every other kind.
     let mut weaker = kinds.iter().copied().filter(|&kind| kind != Kind::Constant);

@@ -1,8 +1,8 @@
 //! Tables of literals, as constant globals.
 
 use super::fill::{Bytes, Fill};
-use super::source::Linear;
 use crate::Map;
+use crate::analysis::linear::Linear;
 use crate::ir::{Module, Space, TypeKind, Value, Variable};
 use crate::target::{Gpu, Memory, Target};
 
@@ -16,14 +16,14 @@ pub fn is_literal(value: Value, target: &Target) -> bool {
     value.is_constant() && (!matches!(value.ty().kind(), TypeKind::Pointer(_)) || is_fixed_address(value, target))
 }
 
-/// Whether the loader can write this address into a table. Shared and stack addresses exist only in a launch.
+/// Whether a table may hold this address.
 fn is_fixed_address(pointer: Value, target: &Target) -> bool {
     if pointer.is_zero() || pointer.is_undefined() {
         return true;
     }
-    let lasts =
-        |space| Some(space) == target.flat || matches!(target.memory(space), Some(Memory::Global | Memory::Constant));
-    let base = Linear::constant(pointer, target).base;
+    let is_global = |(gpu, memory): (Gpu, Memory)| gpu.is_part_of_global(memory);
+    let lasts = |space| Some(space) == target.flat || target.gpu.zip(target.memory(space)).is_some_and(is_global);
+    let base = Linear::constant(pointer, target.layout).base;
     // An alias may stand for a shared variable, whatever its own space.
     let is_object = base.as_variable().is_some() || base.as_function().is_some();
     target.gpu.is_some() && is_object && base.space().is_some_and(lasts)

@@ -1,6 +1,7 @@
 //! What a write leaves in memory, and what a load makes of it.
 
 use crate::analysis::accesses::Content;
+use crate::analysis::linear::Linear;
 use crate::ir::{Layout, Module, Opcode, Type, TypeKind, Value};
 use crate::target::{Gpu, Memory};
 
@@ -44,7 +45,7 @@ impl Bytes {
             Content::Value(value) => Some(Self::of_value(value)),
             Content::Fill(byte) => byte.as_int().map(|byte| Self::Fill(byte as u8)),
             Content::Copy(source) => {
-                let (base, offset) = base_and_offset(source, layout);
+                let Linear { base, offset, .. } = Linear::constant(source, layout);
                 let table = base.as_variable().filter(|variable| variable.is_immutable())?.definitive_initializer()?;
                 Some(if table.is_zero() { Self::Fill(0) } else { Self::Constant(table, offset) })
             }
@@ -135,19 +136,4 @@ fn is_portable(constant: Value, module: Module) -> bool {
         }
     }
     false
-}
-
-/// The pointer that is left without the nearest casts and constant GEPs, and the offset from it. The offset fits 32
-/// bits, so it wraps in no space of a GPU.
-pub fn base_and_offset(pointer: Value, layout: Layout) -> (Value, i64) {
-    const MOST_STEPS: usize = 8;
-    let step = |&(pointer, offset): &(Value, i64)| {
-        let bytes = match pointer.operator()? {
-            Opcode::AddrSpaceCast => 0,
-            Opcode::GetElementPtr if layout.index_bits(pointer.space()?) >= 32 => layout.gep_constant(pointer)?,
-            _ => return None,
-        };
-        Some((pointer.operand(0), offset.checked_add(bytes).filter(|&sum| i32::try_from(sum).is_ok())?))
-    };
-    std::iter::successors(Some((pointer, 0)), step).take(MOST_STEPS).last().unwrap_or((pointer, 0))
 }

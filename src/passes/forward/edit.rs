@@ -1,8 +1,9 @@
 //! Carries out a round's plan, and removes the addresses, operands and objects that it leaves unused.
 
-use super::bytes::base_and_offset;
 use super::{Known, address, label, origins};
 use crate::analysis::accesses::Kind;
+use crate::analysis::assembly_reach::is_private;
+use crate::analysis::linear::Linear;
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Call, Function, Inst, Slot, Value, Variable};
 use crate::{Map, OrderedSet, Set};
@@ -115,7 +116,7 @@ impl<'a> Editor<'a> {
             ["noundef", "dereferenceable", "dereferenceable_or_null", "writable", "initializes"];
         const CONVENTIONS: [&str; 6] = ["byval", "byref", "sret", "inalloca", "preallocated", "swifterror"];
         let (function, index) = (parameter.function(), parameter.index());
-        if parameter.space().is_none() || !function.is_local() {
+        if parameter.space().is_none() || !is_private(self.context, function.global()) {
             return;
         }
         let is_ordinary = |call: &Call| !CONVENTIONS.iter().any(|name| call.has(Slot::Parameter(index), name));
@@ -148,7 +149,7 @@ impl<'a> Editor<'a> {
         let is_idle = |part: &Inst| {
             // The `free` or lifetime marker of a merged pointer may be another object's.
             let marked = || part.as_call()?.arguments().next_back();
-            let is_own = |pointer| base_and_offset(pointer, self.context.module.layout()).0 == object.address;
+            let is_own = |pointer| Linear::constant(pointer, self.context.module.layout()).base == object.address;
             let is_marker = part.space().is_none() && marked().is_some_and(is_own);
             let is_arithmetic = part.as_call().is_none() && !part.may_read_memory();
             self.editable.contains(&part.function())

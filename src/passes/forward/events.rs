@@ -1,12 +1,14 @@
 //! What each instruction means for the bytes that are known.
 
-use super::bytes::{Bytes, base_and_offset};
+use super::bytes::Bytes;
 use super::cells::{Base, Cells, Class};
 use super::{Known, Scope, is_plain_load};
 use crate::Map;
 use crate::analysis::accesses::{Access, has_own_memory};
+use crate::analysis::linear::Linear;
 use crate::analysis::offsets::Offsets;
-use crate::ir::{Block, Inst, Layout, Opcode, Slot};
+use crate::analysis::synchronisation::synchronises;
+use crate::ir::{Block, Inst, Layout, Opcode};
 
 /// An object's position among the known ones, and an access's in its list.
 pub type AccessId = (usize, usize);
@@ -115,14 +117,14 @@ impl<'a> Events<'a> {
     /// What an instruction means for memory that other threads or unknown pointers may reach.
     fn other_events(&self, inst: Inst, is_access: bool, is_listed: bool, events: &mut Vec<Event>) {
         if !is_access {
-            let may_wait = || inst.as_call().is_some_and(|call| call.has(Slot::Function, "convergent"));
-            if inst.may_write_memory() || inst.is_atomic() || may_wait() {
+            if inst.may_write_memory() || synchronises(inst) {
                 events.push(Event::Forget(Class::Named));
             }
             return;
         }
         let is_load = inst.opcode() == Opcode::Load;
-        let (pointer, start) = base_and_offset(inst.operand(usize::from(!is_load)), self.layout);
+        let Linear { base: pointer, offset: start, .. } =
+            Linear::constant(inst.operand(usize::from(!is_load)), self.layout);
         // The other accesses of a private object forget only what is unnamed.
         let is_named = (pointer.is(Opcode::Alloca) && !is_listed) || pointer.as_variable().is_some_and(has_own_memory);
         let base = Base { pointer, class: if is_named { Class::Named } else { Class::Unnamed } };

@@ -43,7 +43,6 @@ use crate::analysis::address::addresses;
 use crate::analysis::index::Effort;
 use crate::host::Context;
 use crate::ir::{Function, Inst, Opcode, Value};
-use crate::target::may_lose_copies;
 use crate::{OrderedMap, OrderedSet};
 use bytes::Answer;
 use edit::Editor;
@@ -66,9 +65,6 @@ pub fn run_for_constants(context: &Context) {
 }
 
 fn forward(context: &Context, scope: Scope) {
-    if may_lose_copies(context) {
-        return;
-    }
     // A forwarded pointer or index can make more accesses known, and each level of that takes a round. After the
     // stock passes a second round finds too little to be worth its time.
     let most_rounds = if scope == Scope::Everything { 4 } else { 1 };
@@ -99,7 +95,7 @@ impl Known {
 }
 
 fn known_objects(context: &Context, scope: Scope, functions: &OrderedSet<Function>, report: bool) -> Vec<Known> {
-    let mut objects: Vec<_> = Object::variables(context.module).collect();
+    let mut objects: Vec<_> = Object::variables(context).collect();
     if scope == Scope::Everything {
         objects.extend(functions.iter().copied().flat_map(Object::within));
     } else {
@@ -171,7 +167,7 @@ fn plan_loads(
         report_budget(context, known, uniform.ran_out());
     }
     answers.retain(|_, claim| claim.holds != Answer::Varies);
-    retain_complete(&mut answers, objects);
+    retain_complete(context, &mut answers, objects);
     loads.extend(answers.into_iter().filter_map(|(load, claim)| Some((load, claim.holds.value(load.ty())?))));
     loads
 }
@@ -189,7 +185,7 @@ fn plan_dead_writes(context: &Context, objects: &[Known]) -> Vec<Inst> {
         report_budget(context, known, reads.ran_out());
     }
     dead.retain(|_, claim| claim.holds);
-    retain_complete(&mut dead, objects);
+    retain_complete(context, &mut dead, objects);
     dead.into_keys().collect()
 }
 
@@ -207,9 +203,9 @@ impl<T> Claim<T> {
 }
 
 /// Drops the claims about instructions that may also access something else.
-fn retain_complete<T>(claims: &mut OrderedMap<Inst, Claim<T>>, objects: &[Known]) {
+fn retain_complete<T>(context: &Context, claims: &mut OrderedMap<Inst, Claim<T>>, objects: &[Known]) {
     let doubtful = claims.iter().filter(|(_, claim)| !claim.is_complete).map(|(&inst, _)| address(inst));
-    let foreign = origins::maybe_foreign(doubtful, objects);
+    let foreign = origins::maybe_foreign(context, doubtful, objects);
     claims.retain(|&inst, claim| claim.is_complete || !foreign.contains(&address(inst)));
 }
 

@@ -2,11 +2,13 @@
 
 use super::Known;
 use crate::analysis::accesses::{Kind, Object};
+use crate::analysis::assembly_reach::assembly_reach;
+use crate::host::Context;
 use crate::ir::{Argument, Call, Opcode, Value};
 use crate::{Map, OrderedSet, Set};
 
 /// The pointers, among `addresses` and their sources, that may be in an object which does not list each access.
-pub fn maybe_foreign(addresses: impl Iterator<Item = Value>, objects: &[Known]) -> Set<Value> {
+pub fn maybe_foreign(context: &Context, addresses: impl Iterator<Item = Value>, objects: &[Known]) -> Set<Value> {
     let mut pending: Vec<_> = addresses.collect();
     if pending.is_empty() {
         return Set::default();
@@ -19,7 +21,8 @@ pub fn maybe_foreign(addresses: impl Iterator<Item = Value>, objects: &[Known]) 
         if !seen.insert(pointer) {
             continue;
         }
-        match sources(pointer) {
+        let is_called_by_name = |it: Argument| assembly_reach(context).names(it.function().global());
+        match sources(pointer).filter(|_| !pointer.as_argument().is_some_and(is_called_by_name)) {
             Some(sources) => {
                 sources.iter().for_each(|&source| derived.entry(source).or_default().push(pointer));
                 pending.extend(sources);

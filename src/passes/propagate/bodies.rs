@@ -1,15 +1,16 @@
 //! Makes the planned bodies, points each call at its own, and narrows them.
 
 use super::remarks::{Finding, Reason, describe, report};
+use super::scalar_loads::ScalarLoads;
 use super::split_loads;
 use super::versions::Versions;
+use crate::analysis::copyable::can_copy;
 use crate::analysis::points_to::{Called, Marks, Solution};
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Function, Inst, Opcode, Space, Value};
-use crate::rewrite::implicit_inputs::{FOR_CASTS, withdraw};
-use crate::rewrite::narrow::{Facts, narrow_function};
+use crate::ir::{Argument, Function, Opcode, Space, Value};
+use crate::rewrite::narrow::{Facts, Rest, narrow_function};
 use crate::rewrite::specialise::{can_change_signature, can_retype, private_copy, retype_parameters};
-use crate::target::{Gpu, Memory, Target, may_lose_copies};
+use crate::target::{Gpu, Target, can_claim};
 use crate::{Map, Set};
 
 struct Body<'a> {
@@ -65,30 +66,18 @@ pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Version
         }
     }
     // Callees come first, so the casts that their narrowed parameters leave in a caller are folded in their turn.
-    let mut widening = Vec::new();
+    let scalar_loads = ScalarLoads::of(context, gpu);
     for body in bodies.into_iter().filter(|body| solution.instances[body.instances[0]].may_change) {
-        let may_retype = !may_lose_copies(context)
-            && body.instances.iter().all(|&id| !solution.instances[id].is_root)
+        let may_retype = body.instances.iter().all(|&id| !solution.instances[id].is_root)
             && body.function.arguments().any(|parameter| parameter.space() == Some(Gpu::GENERIC));
         if !may_retype && !unfinished.contains(&solution.instances[body.instances[0]].function) {
             continue;
         }
-        let had = apertures(gpu, body.function);
-        let facts = narrow(context, gpu, solution, &body);
-        let function = if may_retype { narrow_parameters(context, gpu, body.function, &facts) } else { body.function };
-        widening.extend((!had.contains(apertures(gpu, function))).then_some(function));
+        let facts = narrow(context, gpu, solution, &body, &scalar_loads);
+        if may_retype {
+            narrow_parameters(context, gpu, body.function, &facts);
+        }
     }
-    withdraw(context, widening, FOR_CASTS);
-}
-
-/// Of shared and stack addresses, those that an instruction of an AMDGPU function makes generic.
-fn apertures(gpu: Gpu, function: Function) -> Marks {
-    if gpu != Gpu::Amdgpu {
-        return Marks::empty();
-    }
-    let source = |cast: Inst| gpu.memory(cast.operand(0).space()?);
-    let casts = function.instructions().filter(|inst| inst.opcode() == Opcode::AddrSpaceCast);
-    casts.map(|cast| Marks::of(source(cast))).collect::<Marks>() & (Marks::SHARED | Marks::LOCAL)
 }
 
 fn copy(context: &Context, original: Function) -> (Function, Map<Value, Value>) {
@@ -101,22 +90,19 @@ fn copy(context: &Context, original: Function) -> (Function, Map<Value, Value>) 
     (copy, values(original).zip(values(copy)).collect())
 }
 
-/// Only the back end may cast a kernel's parameter to its space, and it has the cluster's from LLVM 21 on.
-fn can_name(memory: Memory) -> bool {
-    memory != Memory::Parameter && (memory != Memory::Cluster || !cfg!(any(feature = "llvm19", feature = "llvm20")))
-}
-
-fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) -> Facts {
+fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body, scalar_loads: &ScalarLoads) -> Facts {
     let instances = || body.instances.iter().map(|&id| &solution.instances[id]);
     let mut pointers: Vec<(Value, Marks)> = solution.instances[body.instances[0]].pointers().collect();
     for instance in instances().skip(1) {
         pointers.iter_mut().zip(instance.pointers()).for_each(|(joined, (_, marks))| joined.1 |= marks);
     }
     let pointers = pointers.into_iter().map(|(pointer, marks)| (body.translate(pointer), marks));
-    let space = |marks: Marks| gpu.space(marks.sole_memory(gpu).filter(|&memory| can_name(memory))?);
+    let space = |marks: Marks| gpu.space(marks.sole_memory(gpu).filter(|&memory| can_claim(context, memory))?);
     let facts: Facts = pointers.clone().filter_map(|(pointer, marks)| Some((pointer, space(marks)?))).collect();
-    split_loads::run(context, body.function, &facts);
-    let left = narrow_function(context, body.function, &facts);
+    let left = scalar_loads.guard(body.function, || {
+        split_loads::run(context, body.function, &facts);
+        narrow_function(context, body.function, &facts, Rest::Untouched)
+    });
 
     if context.wants_remarks() {
         let marks: Map<Value, Marks> = pointers.collect();
@@ -134,8 +120,8 @@ fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) -> Fact
 }
 
 /// Moves casts into the callers: a parameter that is only ever cast to the space that it is in is passed in that space.
-/// A cast alone proves nothing, as it need not run. Returns the function that now has the body.
-fn narrow_parameters(context: &Context, gpu: Gpu, function: Function, facts: &Facts) -> Function {
+/// A cast alone proves nothing, as it need not run.
+fn narrow_parameters(context: &Context, gpu: Gpu, function: Function, facts: &Facts) {
     let target = Target::of(context, function);
     let sole_space = |parameter: Argument| -> Option<Space> {
         let mut spaces =
@@ -146,8 +132,9 @@ fn narrow_parameters(context: &Context, gpu: Gpu, function: Function, facts: &Fa
     };
     let spaces: Vec<_> =
         function.arguments().filter_map(|parameter| Some((parameter.index(), sole_space(parameter)?))).collect();
-    if spaces.is_empty() || !can_change_signature(function) || !context.permits("NarrowedParameters", function) {
-        return function;
+    let can_change = || can_change_signature(function) && can_copy(function);
+    if spaces.is_empty() || !can_change() || !context.permits("NarrowedParameters", function) {
+        return;
     }
     let casts: Vec<_> = spaces.iter().map(|&(index, _)| (index, function.argument(index).uses())).collect();
     let function = retype_parameters(context, function, &spaces);
@@ -160,5 +147,4 @@ fn narrow_parameters(context: &Context, gpu: Gpu, function: Function, facts: &Fa
     context.applied("NarrowedParameters", function, || {
         format!("{} pointer parameters are passed in their own space", spaces.len())
     });
-    function
 }

@@ -1,9 +1,11 @@
 //! Makes an indirect call direct where all its targets are known, so that each can be specialised.
 
+use crate::analysis::copyable::can_copy;
 use crate::analysis::points_to::{Called, Solution};
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function};
-use crate::{OrderedMap, OrderedSet};
+use crate::rewrite::seal;
+use crate::{Map, OrderedMap, OrderedSet};
 
 /// A call with more targets than this is cheaper as it is.
 const MAX_TARGETS: usize = 4;
@@ -25,14 +27,18 @@ pub fn run(context: &Context, solution: &Solution) -> bool {
             }
         }
     }
-    let mut changed = false;
+    let (mut changed, mut copyable) = (false, Map::default());
     for (call, targets) in sites {
         let Some(targets) = targets.filter(|targets| (1..=MAX_TARGETS).contains(&targets.len())) else { continue };
-        let is_comparable = targets.iter().all(|target| target.ty() == call.called_value().ty());
-        if !is_comparable || call.cannot_be_duplicated() || !context.permits("DirectCall", call) {
+        // The inliner may then copy a target.
+        let suits = |&target: &Function| {
+            target.ty() == call.called_value().ty() && *copyable.entry(target).or_insert_with(|| can_copy(target))
+        };
+        if !targets.iter().all(suits) || call.cannot_be_duplicated() || !context.permits("DirectCall", call) {
             continue;
         }
         for (position, &target) in targets.iter().enumerate() {
+            seal::mark(target);
             call.promote(target, position + 1 < targets.len());
         }
         context.changed(call.function(), if targets.len() > 1 { Change::ControlFlow } else { Change::Instructions });

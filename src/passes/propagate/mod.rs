@@ -14,10 +14,14 @@
 //! serves some instances, gets exactly their calls ([`versions`]), and assumes only what all of them agree on. The body
 //! that keeps an exported name serves unknown callers, and so assumes nothing of its arguments. Within a body the
 //! rewrite is that of `spacefold-infer`. Pointers in memory, and kernel parameters, keep their types.
+//!
+//! These are claims, which LLVM does not know that it must keep true. So the stack objects that they rest on are
+//! [pinned](pin), the calls that have changed are [sealed](seal), and [no load becomes scalar](scalar_loads) that must not.
 
 mod bodies;
 mod devirtualise;
 mod remarks;
+mod scalar_loads;
 mod split_loads;
 mod triage;
 mod versions;
@@ -27,37 +31,55 @@ use crate::Set;
 use crate::analysis::points_to::{self, OutOfFuel};
 use crate::host::Context;
 use crate::ir::Function;
-use crate::rewrite::narrow::{Facts, narrow_function};
-use crate::target::{Gpu, Target, may_lose_copies};
+use crate::rewrite::narrow::{Facts, Rest, narrow_function};
+use crate::rewrite::{pin, seal};
+use crate::target::{Gpu, Target};
+use scalar_loads::ScalarLoads;
 
 pub fn run(context: &Context) {
-    let Some(gpu) = Gpu::of(context.module) else { return narrow_locally(context) };
-    let keeps_calls = may_lose_copies(context);
-    if keeps_calls {
-        tell_kernels(context, gpu, "BeforeLink", "only accesses are narrowed; the rest needs the plugin in the link");
-    } else {
-        internalise(context, gpu);
-    }
+    let editable = || context.module.definitions().filter(|&function| context.may_change(function));
+    let Some(gpu) = Gpu::of(context.module) else {
+        return editable()
+            .for_each(|function| _ = narrow_function(context, function, &Facts::default(), Rest::CastBack));
+    };
+    internalise(context, gpu);
     let needs_work =
         |&function: &Function| context.options.local || triage::needs_work(&Target::of(context, function), function);
     let unfinished: Set<Function> = context.module.definitions().filter(needs_work).collect();
-    if unfinished.is_empty() {
-        return;
+    if !unfinished.is_empty() {
+        seal::lift(context);
+        narrow_module(context, gpu, &unfinished);
+        pin::in_callers_too(context, editable());
     }
+    seal::calls(context);
+}
+
+fn narrow_module(context: &Context, gpu: Gpu, unfinished: &Set<Function>) {
     let solution = points_to::solve(context, gpu).and_then(|solution| {
-        if !keeps_calls && devirtualise::run(context, &solution) {
-            points_to::solve(context, gpu)
-        } else {
-            Ok(solution)
-        }
+        if devirtualise::run(context, &solution) { points_to::solve(context, gpu) } else { Ok(solution) }
     });
     match solution {
-        Ok(solution) => bodies::rewrite(context, gpu, &solution, &versions::plan(context, gpu, &solution), &unfinished),
+        Ok(solution) => bodies::rewrite(context, gpu, &solution, &versions::plan(context, gpu, &solution), unfinished),
         Err(OutOfFuel) => {
             let why = "the module's pointers did not settle in time, so each function is narrowed alone";
             tell_kernels(context, gpu, "OverBudget", why);
-            narrow_locally(context);
+            let scalar_loads = ScalarLoads::of(context, gpu);
+            for function in context.module.definitions().filter(|&function| context.may_change(function)) {
+                scalar_loads.guard(function, || narrow_function(context, function, &Facts::default(), Rest::Untouched));
+            }
         }
+    }
+}
+
+/// Says why nothing is claimed yet.
+pub fn wait_for_link(context: &Context) {
+    if let Some(gpu) = Gpu::of(context.module) {
+        tell_kernels(
+            context,
+            gpu,
+            "BeforeLink",
+            "accesses are narrowed only in the link, which must load the plugin too",
+        );
     }
 }
 
@@ -65,11 +87,5 @@ fn tell_kernels(context: &Context, gpu: Gpu, name: &str, message: &str) {
     if context.wants_remarks() {
         let kernels = context.module.definitions().filter(|&function| gpu.is_kernel(function));
         kernels.for_each(|kernel| context.missed(name, kernel, || message.into()));
-    }
-}
-
-fn narrow_locally(context: &Context) {
-    for function in context.module.definitions().filter(|&function| context.may_change(function)) {
-        narrow_function(context, function, &Facts::default());
     }
 }

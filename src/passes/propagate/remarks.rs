@@ -54,7 +54,8 @@ fn lacks_instruction(gpu: Gpu, memory: Option<Memory>, unsupported: Unsupported)
             ("Volatile", format!("it is a volatile access to {memory} memory, which only the 'volatile' option moves"))
         }
         Unsupported::Volatile => ("Volatile", format!("{memory} memory has no volatile form of it")),
-        Unsupported::Atomic => ("Unsupported", format!("{memory} memory has no atomics")),
+        Unsupported::Atomic => ("Unsupported", format!("{memory} memory lacks this atomic")),
+        Unsupported::Instruction => ("Unsupported", format!("{memory} memory lacks this instruction")),
         Unsupported::Write => ("Unsupported", format!("{memory} memory cannot be written")),
     }
 }

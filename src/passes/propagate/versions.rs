@@ -7,11 +7,12 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use petgraph::unionfind::UnionFind;
 
+use crate::analysis::copyable::can_copy;
 use crate::analysis::points_to::{Called, Solution};
 use crate::host::Context;
 use crate::ir::Function;
-use crate::rewrite::specialise::growth_allowance;
-use crate::target::{Gpu, may_lose_copies};
+use crate::rewrite::specialise::{cost_of_copy, growth_allowance};
+use crate::target::Gpu;
 use crate::{OrderedMap, OrderedSet};
 
 /// Recursive instances are compared this many pairs deep.
@@ -51,11 +52,13 @@ pub fn plan(context: &Context, gpu: Gpu, solution: &Solution) -> Vec<Versions> {
     for &index in order.iter().rev() {
         let (&function, ids) = instances.get_index(index).expect("in range");
         let bodies = grouping.bodies(ids);
+        let is_copyable = bodies.len() > 1 && can_copy(function);
         for (copies, body) in bodies.iter().skip(1).enumerate() {
-            let fits = copies < context.options.max_clones && size(ids) <= allowance;
-            is_over_budget[index] |= !fits;
-            if fits && !may_lose_copies(context) && context.permits("ClonedFunction", function) {
-                allowance -= size(ids);
+            let cost = cost_of_copy(function, copies == 0);
+            let fits = copies < context.options.max_clones && cost <= allowance;
+            is_over_budget[index] |= is_copyable && !fits;
+            if is_copyable && fits && context.permits("ClonedFunction", function) {
+                allowance -= cost;
             } else {
                 grouping.merge(bodies[0][0], body[0]);
             }

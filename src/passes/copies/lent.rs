@@ -1,0 +1,80 @@
+//! Whether memory that a caller has lent, as `noalias readonly`, may be read in the place of its copy.
+//!
+//! Programs break that promise in two ways, and a copy is what lets them. A `restrict` kernel is launched in place,
+//! with its output over its input. And a kernel waits for another grid or thread to finish the input: a load of such
+//! memory may be moved above the wait, or go through a cache that is not coherent, where a `memcpy` is not. So no read
+//! may follow a synchronisation, and no write that may be to the source may lie between the copy and a read.
+
+use std::cell::OnceCell;
+
+use super::image::Write;
+use super::order::Order;
+use super::reason::{Kept, Reason, kept, require};
+use crate::Set;
+use crate::analysis::accesses::Access;
+use crate::analysis::address::addresses;
+use crate::analysis::linear::Linear;
+use crate::analysis::synchronisation::{after_synchronising, synchronises};
+use crate::ir::{Inst, Opcode, Value};
+use crate::target::intrinsics::Intrinsic;
+use crate::target::{Memory, Target};
+
+/// The most instructions that are looked at between one copy and its reads.
+const MOST_STEPS: usize = 1 << 14;
+
+/// The checks of one function.
+#[derive(Default)]
+pub struct Lent {
+    after_synchronising: OnceCell<Set<Inst>>,
+}
+
+impl Lent {
+    /// `writes` make the copy. They follow one another, and come before all `reads`.
+    pub fn check(&self, writes: &[Write], reads: &[&Access], order: &Order, target: &Target) -> Result<(), Kept> {
+        let late = self.after_synchronising.get_or_init(|| after_synchronising(target.analyses.function()));
+        let readers = writes.iter().map(|write| write.fill.reader());
+        let first = readers.reduce(|first, other| if order.dominates(other, first) { other } else { first });
+        let mut work = Vec::new();
+        for site in reads.iter().map(|read| read.site) {
+            let is_call = site.as_call().is_some_and(|call| call.intrinsic().is_none());
+            require(!late.contains(&site) && !(is_call && may_change_it(site, target)), site, Reason::SourceMayChange)?;
+            work.push(site);
+        }
+        let mut seen = Set::default();
+        while let Some(inst) = work.pop() {
+            let ends = inst.previous().is_none().then(|| inst.block().predecessors().map(|block| block.terminator()));
+            for earlier in inst.previous().into_iter().chain(ends.into_iter().flatten()) {
+                if Some(earlier) == first || !seen.insert(earlier) {
+                    continue;
+                }
+                if may_change_it(earlier, target) || seen.len() > MOST_STEPS {
+                    return kept(earlier, Reason::SourceMayChange);
+                }
+                work.push(earlier);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn may_change_it(inst: Inst, target: &Target) -> bool {
+    // A kernel is lent only global memory.
+    let in_kernel = target.gpu.is_some_and(|gpu| gpu.is_kernel(target.analyses.function()));
+    let is_apart = |address: Value| {
+        let base = Linear::indexed(address, target.layout).base;
+        let is_shared = || base.space().and_then(|space| target.memory(space)) == Some(Memory::Shared);
+        base.is(Opcode::Alloca) || (in_kernel && is_shared())
+    };
+    let accessed = addresses(inst);
+    match inst.as_call() {
+        _ if synchronises(inst) => true,
+        _ if !inst.may_write_memory() => false,
+        Some(call) if Intrinsic::of(call).is_some_and(Intrinsic::leaves_memory_alone) => false,
+        Some(call) if accessed.is_empty() => {
+            let is_written = |&index: &usize| call.operand(index).space().is_some() && !call.only_reads(index);
+            call.effects().other.writes
+                || !(0..call.argument_count()).filter(is_written).all(|it| is_apart(call.operand(it)))
+        }
+        _ => accessed.is_empty() || accessed.iter().any(|it| it.operation.writes && !is_apart(inst.operand(it.index))),
+    }
+}

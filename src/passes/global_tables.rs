@@ -1,0 +1,87 @@
+//! `spacefold-global-tables`: moves a constant table to global memory if its address can get out.
+//!
+//! ```text
+//! @weights = internal addrspace(4) constant [4 x float] ...    =>    @weights = internal addrspace(1) constant ...
+//! store ptr addrspacecast (ptr addrspace(4) @weights to ptr), ptr %job
+//! ```
+//!
+//! Clang puts a `const __device__` variable in NVPTX's constant memory, where nvcc uses global memory. A kernel of
+//! another module that loads its address takes that for global, by the launch contract.
+//!
+//! # Why it is sound
+//!
+//! The table is never written, and all its uses take a generic address, so none can tell which memory holds it. One that
+//! every module defines for itself gets another name, since a module may have left it in constant memory.
+
+use crate::OrderedSet;
+use crate::analysis::accesses::AccessAnalysis;
+use crate::analysis::assembly_reach::assembly_reach;
+use crate::analysis::index::Effort;
+use crate::host::{Change, Context};
+use crate::ir::{Linkage, Opcode, Value, Variable};
+use crate::target::{Gpu, Memory};
+
+pub fn run(context: &Context) {
+    let Some(gpu) = Gpu::of(context.module).filter(|gpu| !gpu.is_part_of_global(Memory::Constant)) else { return };
+    let mut analysis = AccessAnalysis::new(context, Effort::Quick);
+    let is_table = |table: &Variable| table.space() == gpu.space(Memory::Constant) && table.is_immutable();
+    let tables: Vec<Variable> = context.module.variables().filter(is_table).collect();
+    tables.iter().for_each(|table| table.remove_dead_constant_users());
+    let gets_out = |table: &Variable| {
+        let accesses = analysis.of(table.value());
+        // It may be compared with the address that another module has published.
+        accesses.escape.is_some() || (accesses.observed && !table.is_local())
+    };
+    let moving: Vec<Variable> = tables.into_iter().filter(|&table| can_move(context, table)).filter(gets_out).collect();
+    for table in moving.into_iter().filter(|&table| context.permits("MovedTable", table)) {
+        let readers: Vec<_> = users(table).into_iter().filter_map(Value::as_inst).collect();
+        let moved = table.twin_in(gpu.space(Memory::Global).expect("both GPUs have global memory"));
+        if table.is_local() {
+            moved.take_name(table.value());
+        } else {
+            moved.name_after(table.value(), "$global");
+        }
+        for cast in table.uses() {
+            cast.user.replace_uses_with(moved.constant_in_space(Gpu::GENERIC));
+        }
+        table.remove_dead_constant_users();
+        if table.is_local() {
+            table.erase();
+        }
+        context.changed_module();
+        readers.iter().for_each(|reader| context.changed(reader.function(), Change::Instructions));
+        if let Some(&reader) = readers.first() {
+            context.applied("MovedTable", reader, || {
+                format!("{} moves to global memory, as its address gets out", moved.name())
+            });
+        }
+    }
+}
+
+fn can_move(context: &Context, table: Variable) -> bool {
+    let is_generic = |user: Value| user.is(Opcode::AddrSpaceCast) && user.space() == Some(Gpu::GENERIC);
+    let is_usable = |user: &Value| match (user.as_inst(), user.as_global()) {
+        (Some(inst), _) => context.may_change(inst.function()),
+        // The host names what `llvm.compiler.used` lists.
+        (_, Some(holder)) => holder.as_variable().is_some() && holder.linkage() != Linkage::Appending,
+        _ => true,
+    };
+    (table.is_local() || table.linkage() == Linkage::LinkOnceODR)
+        && table.is_used()
+        && table.uses().iter().all(|at| at.user.is_constant() && is_generic(at.user))
+        && users(table).iter().all(is_usable)
+        && !assembly_reach(context).names(table.global())
+}
+
+/// The constants that hold the table's address, and the instructions and globals that use those.
+fn users(table: Variable) -> OrderedSet<Value> {
+    let mut found: OrderedSet<Value> = table.uses().into_iter().map(|at| at.user).collect();
+    let mut next = 0;
+    while let Some(&user) = found.get_index(next) {
+        next += 1;
+        if user.has_parts() {
+            found.extend(user.uses().into_iter().map(|at| at.user));
+        }
+    }
+    found
+}
