@@ -3,10 +3,18 @@
 
 @a = internal addrspace(3) global i32 poison
 
-; CHECK: exported cannot be built at run time: other modules or the host can use it
+; CHECK: exported cannot be built at run time: other modules, the host or assembly can use it
 @exported = addrspace(4) constant ptr addrspacecast (ptr addrspace(3) @a to ptr)
 define void @use_exported(i1 %c) {
   %p = load ptr, ptr addrspace(4) @exported
+  ret void
+}
+
+; CHECK: named cannot be built at run time: other modules, the host or assembly can use it
+@named = internal addrspace(4) constant ptr addrspacecast (ptr addrspace(3) @a to ptr)
+define void @use_named(i1 %c) {
+  %p = load ptr, ptr addrspace(4) @named
+  %low = call i32 asm "s_mov_b32 $0, named@abs32@lo", "=s"()
   ret void
 }
 

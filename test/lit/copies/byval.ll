@@ -66,14 +66,16 @@ define internal float @indexes(ptr byval(%Big) align 4 %table, ptr %out, i32 %i)
 }
 
 ; CHECK-LABEL: define float @from_constant(
-; CHECK-NEXT:  call float @[[FOR_CONSTANT:indexes.private[.0-9]*]](ptr addrspace(4) @weights, ptr %out, i32 %i)
+; CHECK-NEXT:  [[OUT:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %out,
+; CHECK-NEXT:  call float @[[FOR_CONSTANT:indexes.private[.0-9]*]](ptr addrspace(4) @weights, ptr [[OUT]], i32 %i)
 define float @from_constant(ptr %out, i32 %i) {
   %v = tail call float @indexes(ptr byval(%Big) align 4 addrspacecast (ptr addrspace(4) @weights to ptr), ptr %out, i32 %i)
   ret float %v
 }
 
 ; CHECK-LABEL: define float @from_the_stack(
-; CHECK:       {{= call}} float @indexes.private{{.*}}(ptr addrspace(5) %{{.*}}, ptr %out, i32 %i)
+; CHECK:       [[OUT:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %out,
+; CHECK:       {{= call}} float @indexes.private{{.*}}(ptr addrspace(5) %{{.*}}, ptr [[OUT]], i32 %i)
 define float @from_the_stack(ptr %in, ptr %out, i32 %i) {
   %t = alloca %Big, align 4
   call void @llvm.memcpy.p0.p0.i64(ptr %t, ptr %in, i64 256, i1 false)
@@ -83,7 +85,8 @@ define float @from_the_stack(ptr %in, ptr %out, i32 %i) {
 
 ; The callee writes the argument through its other parameter.
 ; CHECK-LABEL: define float @changed_during_the_call(
-; CHECK:       call float @indexes(ptr byval([64 x float]) align 4 %t, ptr %t, i32 %i)
+; CHECK:       [[OUT:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %t,
+; CHECK-NEXT:  call float @indexes(ptr byval([64 x float]) align 4 %t, ptr [[OUT]], i32 %i)
 define float @changed_during_the_call(ptr %in, i32 %i) {
   %t = alloca %Big, align 4
   call void @llvm.memcpy.p0.p0.i64(ptr %t, ptr %in, i64 256, i1 false)
@@ -92,7 +95,8 @@ define float @changed_during_the_call(ptr %in, i32 %i) {
 }
 
 ; CHECK-LABEL: define float @from_anywhere(
-; CHECK-NEXT:  call float @indexes(ptr byval([64 x float]) align 4 %in, ptr %out, i32 %i)
+; CHECK-NEXT:  [[OUT:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %out,
+; CHECK-NEXT:  call float @indexes(ptr byval([64 x float]) align 4 %in, ptr [[OUT]], i32 %i)
 define float @from_anywhere(ptr %in, ptr %out, i32 %i) {
   %v = call float @indexes(ptr byval(%Big) align 4 %in, ptr %out, i32 %i)
   ret float %v

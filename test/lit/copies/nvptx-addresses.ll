@@ -79,7 +79,8 @@ define internal i32 @bounded(ptr byval(%Row) align 4 %row, i32 %i, i32 %j) {
 
 ; CHECK-LABEL: @compared_in_a_byval_callee(
 ; CHECK-NEXT:  @llvm.fake.use(ptr %given)
-; CHECK-NEXT:  call i32 @bounded(ptr align 4 %given,
+; CHECK-NEXT:  [[GIVEN:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %given,
+; CHECK-NEXT:  call i32 @bounded(ptr align 4 [[GIVEN]],
 define ptx_kernel void @compared_in_a_byval_callee(ptr byval(%Row) align 4 %given, ptr %out, i32 %i, i32 %j) {
   %v = call i32 @bounded(ptr byval(%Row) align 4 %given, i32 %i, i32 %j)
   store i32 %v, ptr %out

@@ -5,11 +5,25 @@
 @tile = addrspace(3) global [16 x i32] poison
 declare void @escape(ptr)
 
-; CHECK-LABEL: @inbounds(
+; Programs walk down to the place before an array, which in 32 bits may lie above it.
+; CHECK-LABEL: @may_step_back(
+; CHECK: icmp eq ptr addrspace(3)
+; CHECK: icmp ult ptr %
+define void @may_step_back(i64 %i, i64 %j) {
+  %p = getelementptr inbounds i32, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 %i
+  %q = getelementptr inbounds i32, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 %j
+  %same = icmp eq ptr %p, %q
+  %below = icmp ult ptr %p, %q
+  ret void
+}
+
+; CHECK-LABEL: @steps_forward(
 ; CHECK: icmp eq ptr addrspace(3)
 ; CHECK: icmp ult ptr addrspace(3)
 ; CHECK: icmp slt ptr %
-define void @inbounds(i64 %i, i64 %j) {
+define void @steps_forward(i16 %first, i16 %second) {
+  %i = zext i16 %first to i64
+  %j = zext i16 %second to i64
   %p = getelementptr inbounds i32, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 %i
   %q = getelementptr inbounds i32, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 %j
   %same = icmp eq ptr %p, %q

@@ -15,8 +15,8 @@
 
 ; An inline one is copied, or else stays exported.
 ; RUN: sed 's/^define internal/define linkonce_odr/' %t.unmarked.ll > %t.inline.ll
-; RUN: %opt %amdgpu -passes=spacefold-privatise %t.inline.ll | %{check} --check-prefix=AVOIDS
-; RUN: %opt %amdgpu -passes='spacefold-privatise<max-clones=0>' %t.inline.ll | %{check} --check-prefix=SAVES
+; RUN: %opt %amdgpu -passes=spacefold-propagate %t.inline.ll | %{check} --check-prefix=AVOIDS
+; RUN: %opt %amdgpu -passes='spacefold-privatise<closed-world>' %t.inline.ll | %{check} --check-prefix=SAVES
 
 ; AVOIDS-LABEL: {{^}}kernel:
 ; AVOIDS: ; made in [[KEPT:v(4[1-9]|[0-3]?[0-9])]]{{$}}
@@ -28,6 +28,7 @@
 ; SAVES: v_mov_b32 v40, 0
 define internal ptr @_ZnwmRKSt9nothrow_t(i64 %size, ptr %tag) noinline norecurse nobuiltin {
   call void asm sideeffect "v_mov_b32 v40, 0", "~{v40}"() nocallback
+  store i8 0, ptr %tag
   ret ptr %tag
 }
 

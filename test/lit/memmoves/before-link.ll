@@ -1,8 +1,8 @@
-; Before a link, NVPTX's accesses are narrowed, but nothing that could reach a long copy is.
+; Before a link nothing is claimed, and long copies stay calls. Folds run, but copy no function.
 ; RUN: %opt %nvptx -passes='spacefold<before-link>' -pass-remarks-missed=spacefold -S %s 2>&1 | FileCheck %s
 ; RUN: %opt %nvptx -passes=spacefold -S %s | FileCheck %s --check-prefix=LAST
 
-; CHECK: only accesses are narrowed; the rest needs the plugin in the link
+; CHECK: accesses are narrowed only in the link, which must load the plugin too
 
 @tile = addrspace(3) global [512 x i8] undef
 @given = addrspace(4) externally_initialized constant [512 x i8] zeroinitializer
@@ -10,8 +10,8 @@
 declare void @unseen(ptr nocapture readonly)
 
 ; CHECK-LABEL: @lengths(
-; CHECK: store i32 1, ptr addrspace(3)
-; CHECK: @llvm.memcpy.p0.p3.i64({{.*}} i64 127,
+; CHECK: store i32 1, ptr %p
+; CHECK: @llvm.memcpy.p0.p0.i64({{.*}} i64 127,
 ; CHECK: @llvm.memcpy.p0.p0.i64({{.*}} i64 128,
 ; CHECK: @llvm.memcpy.p0.p0.i64({{.*}} i64 %n,
 ; CHECK: load [128 x i8], ptr %
@@ -19,9 +19,15 @@ declare void @unseen(ptr nocapture readonly)
 ; CHECK-NOT: addrspacecast
 ; CHECK: ret void
 ; LAST-LABEL: @lengths(
-; LAST-COUNT-2: @llvm.memcpy.p0.p3.i64(
-; LAST: @llvm.memcpy.p3.p0.i64(
-; LAST: load [128 x i8], ptr addrspace(3)
+; LAST: store i32 1, ptr addrspace(3)
+; LAST: @llvm.memcpy.p0.p3.i64({{.*}} i64 127,
+; LAST-NOT: @llvm.mem
+; LAST: load i8, ptr addrspace(3)
+; LAST-NOT: @llvm.mem
+; LAST: store i8 {{.*}}, ptr addrspace(3)
+; MemCpyOpt would make a memmove of this pair.
+; LAST: load [128 x i8], ptr %
+; LAST: store [128 x i8] {{.*}}, ptr %
 define void @lengths(ptr %other, i64 %n) {
   %p = getelementptr inbounds i8, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 %n
   store i32 1, ptr %p
@@ -48,7 +54,8 @@ define ptr addrspace(3) @cast_stays(i64 %n) {
 ; CHECK-LABEL: @cast_is_not_hoisted(
 ; CHECK: atomicrmw add ptr %p,
 ; LAST-LABEL: @cast_is_not_hoisted(
-; LAST: %p = getelementptr inbounds i8, ptr addrspace(4) @given
+; LAST-NEXT: %p = getelementptr inbounds i8, ptr addrspacecast
+; LAST-NEXT: atomicrmw add ptr %p,
 define void @cast_is_not_hoisted(i64 %n) {
   %p = getelementptr inbounds i8, ptr addrspacecast (ptr addrspace(4) @given to ptr), i64 %n
   %old = atomicrmw add ptr %p, i32 0 monotonic
@@ -58,14 +65,15 @@ define void @cast_is_not_hoisted(i64 %n) {
 ; CHECK-LABEL: @constant(
 ; CHECK: @unseen(ptr getelementptr
 ; LAST-LABEL: @constant(
-; LAST: @unseen(ptr addrspacecast
+; LAST: @unseen(ptr getelementptr
 define void @constant() {
   call void @unseen(ptr getelementptr inbounds (i8, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 8))
   ret void
 }
 
 ; CHECK-LABEL: @forwarded(
-; CHECK: load ptr
+; CHECK-NOT: load ptr
+; CHECK: ret ptr %cast
 ; LAST-LABEL: @forwarded(
 ; LAST-NOT: load ptr
 ; LAST: ret ptr %cast
@@ -76,10 +84,11 @@ define ptr @forwarded(ptr %slot, ptr addrspace(3) %cell) {
   ret ptr %pointer
 }
 
+; No copy can overlap constant memory, so this one needs no loop.
 ; CHECK-LABEL: @copy_is_copied(
-; CHECK: alloca
+; CHECK-NEXT: @llvm.memcpy.p0.p4.i64(ptr %to, ptr addrspace(4) @given,
 ; LAST-LABEL: @copy_is_copied(
-; LAST-NOT: alloca
+; LAST-NEXT: @llvm.memcpy.p0.p4.i64(ptr %to, ptr addrspace(4) @given,
 define void @copy_is_copied(ptr %to, i64 %n) {
   %copy = alloca [256 x i8]
   call void @llvm.memcpy.p0.p4.i64(ptr %copy, ptr addrspace(4) @given, i64 256, i1 false)
@@ -89,14 +98,14 @@ define void @copy_is_copied(ptr %to, i64 %n) {
 
 ; CHECK-LABEL: define linkonce_odr void @shared_by_all(ptr %p)
 ; CHECK-NEXT: store i32 1, ptr %p
-; LAST-LABEL: define internal void @shared_by_all(ptr addrspace(
+; LAST-LABEL: define weak_odr void @shared_by_all(ptr %p)
 define linkonce_odr void @shared_by_all(ptr %p) noinline {
   store i32 1, ptr %p
   ret void
 }
 
 ; CHECK-LABEL: define internal void @only_shared(ptr %p)
-; CHECK: store i32 2, ptr addrspace(3)
+; CHECK-NEXT: store i32 2, ptr %p
 ; LAST-LABEL: define internal void @only_shared(ptr addrspace(3) %p)
 define internal void @only_shared(ptr %p) noinline {
   store i32 2, ptr %p
@@ -111,7 +120,8 @@ define internal void @first() {
 ; CHECK: call void %callee()
 ; CHECK-NOT: define
 ; LAST-LABEL: @kernel(
-; LAST-NOT: call void %callee()
+; LAST-COUNT-2: call void @shared_by_all.private
+; LAST: call void @first()
 define ptx_kernel void @kernel(ptr %out, i1 %which) {
   call void @shared_by_all(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
   call void @shared_by_all(ptr %out)

@@ -1,6 +1,13 @@
 ; NVPTX erases a long memmove between two spaces. Each function must still store, whichever pass has seen it.
-; RUN: %opt %nvptx -passes=spacefold-infer,spacefold-memmoves -S %s | FileCheck %s
-; RUN: %opt %nvptx -passes=spacefold-propagate,spacefold-memmoves -S %s | FileCheck %s
+; DEFINE: %{mend} = %opt -passes='spacefold-memmoves<before-link>' -S
+; RUN: %opt %nvptx -passes=spacefold-infer %s | %{mend} | FileCheck %s
+; RUN: %opt %nvptx -passes=spacefold-propagate %s | %{mend} | FileCheck %s
+; With no link to come, each long copy that shows a space becomes a loop.
+; RUN: %opt %nvptx -passes=spacefold-propagate,spacefold-memmoves -S %s \
+; RUN:   | FileCheck %s --check-prefix=LOOPS --implicit-check-not='call void @llvm.mem'
+; LOOPS: call void @llvm.memmove.p0.p3.i64({{.*}} i64 127,
+; RUN: %opt %nvptx -passes=spacefold-propagate,spacefold-memmoves %s \
+; RUN:   | llc -mcpu=sm_80 | FileCheck %s --check-prefixes=PTX,CALL,GIVEN
 ; RUN: %opt %nvptx -passes=spacefold-infer %s | llc -mcpu=sm_80 | FileCheck %s --check-prefix=PTX
 ; RUN: %opt %nvptx -passes=spacefold-propagate %s | llc -mcpu=sm_80 | FileCheck %s --check-prefixes=PTX,CALL
 ; RUN: %opt %nvptx -O3 %s | llc -mcpu=sm_80 | FileCheck %s --check-prefixes=PTX,CALL,GIVEN

@@ -8,12 +8,13 @@ $group = comdat any
 @guard = linkonce_odr addrspace(1) global i32 0, comdat($group)
 @llvm.compiler.used = appending global [1 x ptr] [ptr @listed], section "llvm.metadata"
 
-; CHECK: define internal void @inline() {{(#[0-9]+ )?}}{
+; Another module may count on these three, even on the first, if it only declares it.
+; OPEN: define linkonce_odr hidden void @inline() {{.*}}comdat {
+; CLOSED: define internal void @inline() {{(#[0-9]+ )?}}{
 define linkonce_odr hidden void @inline() comdat {
   ret void
 }
 
-; Another module may count on these two.
 ; OPEN: define void @exported(
 ; CLOSED: define internal void @exported(
 define void @exported() {

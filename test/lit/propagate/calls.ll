@@ -41,9 +41,12 @@ define internal { ptr, ptr } @swap({ ptr, [1 x ptr] } %pair) {
 
 ; Equal combinations share a body.
 ; CHECK-LABEL: define ptx_kernel void @combinations(
-; CHECK: call void @[[TO_SHARED:move[.a-z0-9]*]](ptr addrspace(3) @tile, ptr addrspace(1)
-; CHECK: call void @[[TO_GLOBAL:move[.a-z0-9]*]](ptr addrspace(1) %{{.*}}, ptr addrspace(3) @tile)
-; CHECK: call void @[[TO_SHARED]](ptr addrspace(3) @tile, ptr addrspace(1)
+; CHECK: [[TILE:%.*]] = call ptr addrspace(3) @llvm.ptr.annotation.p3.p0(ptr addrspace(3) @tile,
+; CHECK: call void @[[TO_SHARED:move[.a-z0-9]*]](ptr addrspace(3) [[TILE]], ptr addrspace(1)
+; CHECK: [[TILE:%.*]] = call ptr addrspace(3) @llvm.ptr.annotation.p3.p0(ptr addrspace(3) @tile,
+; CHECK: call void @[[TO_GLOBAL:move[.a-z0-9]*]](ptr addrspace(1) %{{.*}}, ptr addrspace(3) [[TILE]])
+; CHECK: [[TILE:%.*]] = call ptr addrspace(3) @llvm.ptr.annotation.p3.p0(ptr addrspace(3) @tile,
+; CHECK: call void @[[TO_SHARED]](ptr addrspace(3) [[TILE]], ptr addrspace(1)
 define ptx_kernel void @combinations(ptr %a, ptr %b) {
   call void @move(ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr %a)
   call void @move(ptr %a, ptr addrspacecast (ptr addrspace(3) @tile to ptr))

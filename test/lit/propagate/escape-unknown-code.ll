@@ -250,6 +250,7 @@ define internal void @variadic(...) {
   ret void
 }
 
+; The next two callees cannot be copied, and still their bodies are read.
 define ptx_kernel void @calls_what_cannot_be_copied(ptr %table) {
   call void @unique()
   %p = load ptr, ptr %table
@@ -258,7 +259,8 @@ define ptx_kernel void @calls_what_cannot_be_copied(ptr %table) {
 }
 
 define internal void @unique() {
-  call void @harmless() noduplicate ; escape
+  call void @harmless() noduplicate
+  call void @unknown() ; escape
   ret void
 }
 
@@ -269,8 +271,9 @@ define ptx_kernel void @calls_a_function_with_labels(ptr %table) {
   ret void
 }
 
-@label = addrspace(1) global ptr blockaddress(@labelled, %exit) ; escape
+@label = addrspace(1) global ptr blockaddress(@labelled, %exit)
 define internal void @labelled() {
+  call void @unknown() ; escape
   br label %exit
 exit:
   ret void

@@ -18,7 +18,8 @@ define internal void @two(ptr %p) {
 
 ; CHECK-LABEL: @virtual(
 ; CHECK-NOT: icmp
-; CHECK: call void @two.private(ptr addrspace(3) @tile)
+; CHECK: [[TILE:%.*]] = call ptr addrspace(3) @llvm.ptr.annotation.p3.p0(ptr addrspace(3) @tile,
+; CHECK-NEXT: call void @two.private(ptr addrspace(3) [[TILE]])
 ; CHECK-NEXT: ret void
 define ptx_kernel void @virtual() {
   %object = alloca ptr
@@ -37,8 +38,8 @@ define internal void @construct(ptr %object) {
 
 ; CHECK-LABEL: @either(
 ; CHECK: icmp eq ptr {{.*}}%callee, {{.*}}@one
-; CHECK-DAG: call void @one.private(ptr addrspace(3) @tile)
-; CHECK-DAG: call void @two.private(ptr addrspace(3) @tile)
+; CHECK-DAG: call void @one.private(ptr addrspace(3) %
+; CHECK-DAG: call void @two.private(ptr addrspace(3) %
 define ptx_kernel void @either(i1 %c) {
   %callee = select i1 %c, ptr @one, ptr @two
   call void %callee(ptr addrspacecast (ptr addrspace(3) @tile to ptr))

@@ -13,7 +13,9 @@ define void @exported(ptr %p) {
   ret void
 }
 
-; CHECK-LABEL: define internal void @inline(ptr addrspace(3) %p)
+; Another file may only declare it, so the symbol must outlive its calls here.
+; CHECK-LABEL: define weak_odr void @inline(ptr %p)
+; CHECK-NEXT: store i32 2, ptr %p
 ; CLOSED-LABEL: define internal void @inline(ptr addrspace(3) %p)
 define linkonce_odr void @inline(ptr %p) {
   store i32 2, ptr %p
@@ -37,11 +39,14 @@ define weak void @replaceable(ptr %p) {
 }
 
 ; CHECK-LABEL: define amdgpu_kernel void @kernel(ptr %unused)
-; CHECK-NEXT: call void @exported.private(ptr addrspace(3) @tile)
-; CHECK-NEXT: call void @inline(ptr addrspace(3) @tile)
+; CHECK-NEXT: [[TILE:%.*]] = call ptr addrspace(3) @llvm.ptr.annotation.p3.p0(ptr addrspace(3) @tile,
+; CHECK-NEXT: call void @exported.private(ptr addrspace(3) [[TILE]])
+; CHECK-NEXT: [[TILE:%.*]] = call ptr addrspace(3) @llvm.ptr.annotation.p3.p0(ptr addrspace(3) @tile,
+; CHECK-NEXT: call void @inline.private(ptr addrspace(3) [[TILE]])
 ; CHECK-NEXT: call void @replaceable(ptr addrspacecast
 ; CLOSED-LABEL: define amdgpu_kernel void @kernel(ptr %unused)
-; CLOSED-NEXT: call void @exported(ptr addrspace(3) @tile)
+; CLOSED-NEXT: [[TILE:%.*]] = call ptr addrspace(3) @llvm.ptr.annotation.p3.p0(ptr addrspace(3) @tile,
+; CLOSED-NEXT: call void @exported(ptr addrspace(3) [[TILE]])
 define amdgpu_kernel void @kernel(ptr %unused) {
   call void @exported(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
   call void @inline(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
@@ -54,5 +59,7 @@ define amdgpu_cs void @shader() {
   ret void
 }
 
+; CHECK-LABEL: define internal void @inline.private(ptr addrspace(3) %p)
+; CHECK-NEXT: store i32 2, ptr addrspace(3) %p
 ; CHECK-LABEL: define internal void @exported.private(ptr addrspace(3) %p)
 ; CHECK-NEXT: store i32 1, ptr addrspace(3) %p
