@@ -13,7 +13,9 @@ pub fn can_copy(function: Function) -> bool {
         // Only a GPU's assembly is understood.
         Some(call) => match call.inline_asm() {
             _ if call.cannot_be_duplicated() => false,
-            Some(asm) => gpu.is_some_and(|gpu| !Assembly::read(&asm, gpu).defines_a_name),
+            Some(asm) => {
+                gpu.map(|gpu| Assembly::read(&asm, gpu)).is_some_and(|it| !it.defines_a_name && !it.names_a_parameter)
+            }
             None => true,
         },
         None => true,

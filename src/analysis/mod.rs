@@ -11,4 +11,5 @@ pub mod linear;
 pub mod local_spaces;
 pub mod offsets;
 pub mod points_to;
+pub mod scalar_risk;
 pub mod synchronisation;

@@ -21,13 +21,18 @@ pub fn synchronises(inst: Inst) -> bool {
     }
 }
 
-/// The instructions of a function that use memory or call, and may run after one of it that [`synchronises`].
+/// The instructions of a function that read memory or call, and may run after one of it that [`synchronises`].
 pub fn after_synchronising(function: Function) -> Set<Inst> {
+    after(function, synchronises)
+}
+
+/// The instructions of a function that read memory or call, and may run after one that is an event.
+pub fn after(function: Function, is_event: impl Fn(Inst) -> bool) -> Set<Inst> {
     let is_listed = |inst: &Inst| inst.may_read_memory() || inst.as_call().is_some();
     let (mut after, mut work) = (Set::default(), Vec::new());
     for block in function.blocks() {
         let mut rest = block.instructions();
-        if rest.any(synchronises) {
+        if rest.any(&is_event) {
             after.extend(rest.filter(is_listed));
             work.extend(block.successors());
         }

@@ -193,6 +193,21 @@ impl Builder {
         call.expect("every LLVM has that intrinsic")
     }
 
+    pub fn extract_value(&self, aggregate: Value, index: u32) -> Value {
+        assert!(u64::from(index) < aggregate.ty().member_count());
+        // SAFETY: an aggregate with that member.
+        self.made(unsafe { LLVMBuildExtractValue(self.raw(), aggregate.raw(), index, NO_NAME) })
+    }
+
+    pub fn insert_value(&self, aggregate: Value, member: Value, index: u32) -> Value {
+        assert!(
+            u64::from(index) < aggregate.ty().member_count()
+                && aggregate.ty().member(index.into()) == Some(member.ty())
+        );
+        // SAFETY: an aggregate with a member of that type.
+        self.made(unsafe { LLVMBuildInsertValue(self.raw(), aggregate.raw(), member.raw(), index, NO_NAME) })
+    }
+
     /// A relaxed `atomicrmw` on an integer, in the named synchronisation scope.
     pub fn atomic_update(&self, operation: AtomicRMWBinOp, address: Value, value: Value, scope: &str) -> Inst {
         let update =

@@ -11,7 +11,8 @@
 //! # Why it is sound
 //!
 //! The table is never written, and all its uses take a generic address, so none can tell which memory holds it. One that
-//! every module defines for itself gets another name, since a module may have left it in constant memory.
+//! every module defines for itself gets another name, since a module may have left it in constant memory. The old
+//! symbol stays, as the host may read it.
 
 use crate::OrderedSet;
 use crate::analysis::accesses::AccessAnalysis;
@@ -47,6 +48,8 @@ pub fn run(context: &Context) {
         table.remove_dead_constant_users();
         if table.is_local() {
             table.erase();
+        } else {
+            table.keep_symbol();
         }
         context.changed_module();
         readers.iter().for_each(|reader| context.changed(reader.function(), Change::Instructions));

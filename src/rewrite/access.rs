@@ -1,7 +1,8 @@
 //! Gives one instruction an address in another space.
 
 use crate::analysis::address::ScopedAtomic;
-use crate::ir::{AtomicRMWBinOp, Attributes, Builder, Call, InlineAsm, Inst, Slot, TypeKind, Value};
+use crate::host::Context;
+use crate::ir::{AtomicRMWBinOp, Attributes, Builder, Call, InlineAsm, Inst, Opcode, Slot, TypeKind, Use, Value};
 use crate::target::{Memory, Target};
 
 /// Sets operand `index` of an access or a generic intrinsic to `pointer`. It returns the instruction that now does the
@@ -23,6 +24,20 @@ pub fn set_address(inst: Inst, index: usize, pointer: Value, target: &Target) ->
         forget_null(call.attributes(Slot::Parameter(index)));
         inst
     })
+}
+
+/// Keeps a read [out of AMDGPU's scalar cache](crate::analysis::scalar_risk), and its result from being taken as
+/// uniform, by an offset of zero in a vector register. A vector load from a uniform address needs such a register anyway.
+pub fn keep_vector_load(context: &Context, at: Use) {
+    let read = at.inst().expect("an instruction");
+    let (builder, word) = (Builder::before(read), context.module.int_type(32));
+    let asm = InlineAsm { text: String::new(), constraints: "=v,0".into(), has_side_effects: false };
+    let zero = builder.inline_asm(word, &asm, &[word.zero()]);
+    zero.attributes(Slot::Function).set_number("memory", 0);
+    ["nounwind", "willreturn"].into_iter().for_each(|name| zero.attributes(Slot::Function).add(name));
+    let offset = builder.cast(Opcode::ZExt, zero.value(), context.module.int_type(64));
+    read.set_operand(at.index, builder.offset(at.get(), offset, false));
+    context.applied("KeptVectorLoad", read, || "load is kept out of the scalar cache".into());
 }
 
 /// Removes what a read's metadata says of the object that it has been moved away from: its space, its type, and that it

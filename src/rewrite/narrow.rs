@@ -2,14 +2,16 @@
 
 use super::access::set_address;
 use super::memmove;
+use super::opaque::{Purpose, hide_operand_at_its_source, hider};
 use super::web::Web;
 use crate::Map;
 use crate::analysis::address::addresses;
 use crate::analysis::derivation::Derivation;
 use crate::analysis::exactness::{Exactness, may_be_null};
+use crate::analysis::linear::Linear;
 use crate::analysis::local_spaces::LocalSpaces;
 use crate::host::{Change, Context};
-use crate::ir::{Builder, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
+use crate::ir::{Builder, Function, Inst, IntPredicate, Opcode, Space, TypeKind, Use, Value};
 use crate::target::{Gpu, Memory, Operation, Target, Unsupported};
 
 /// What is known from outside the function: generic pointers that are in one space, or null, wherever they are used.
@@ -66,11 +68,12 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts, res
     let assumes = calls_of("llvm.assume");
     let spaces = LocalSpaces::solve(&target, flat, &code, assumes, &reachable, context.options.launch_contract);
     let (moves, left, local) = (Vec::with_capacity(code.len()), Vec::new(), context.options.local);
-    let mut planner = Planner { target: &target, flat, spaces, facts, local, moves, left };
+    let mut planner = Planner { target: &target, flat, spaces, facts, local, moves, left, exposed: Vec::new() };
     code.iter().for_each(|&inst| planner.visit(inst));
-    let Planner { spaces, mut moves, left, .. } = planner;
+    let Planner { spaces, mut moves, left, exposed, .. } = planner;
 
     if moves.is_empty() {
+        shield(context, function, exposed, flat);
         return left;
     }
 
@@ -92,7 +95,22 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts, res
             .for_each(|call| memmove::legalise(call, &target));
         context.changed(function, Change::Instructions);
     }
+    shield(context, function, exposed, flat);
     left
+}
+
+/// Hides the operands that are still generic. What we have narrowed may let a later run of LLVM find their space, and
+/// its inference would then move a user that must stay.
+fn shield(context: &Context, function: Function, exposed: Vec<Use>, flat: Space) {
+    let is_open = |at: &Use| {
+        at.inst().is_some_and(|user| !user.is_erased())
+            && at.get().ty().kind() == TypeKind::Pointer(flat)
+            && hider(at.get(), Purpose::Pin).is_none()
+    };
+    for at in exposed.into_iter().filter(is_open) {
+        hide_operand_at_its_source(at, Purpose::Pin);
+        context.changed(function, Change::Instructions);
+    }
 }
 
 /// Whether an instruction makes a generic pointer, or may be a user that we can move or learn from.
@@ -121,6 +139,8 @@ struct Planner<'a> {
     local: bool,
     moves: Vec<Move>,
     left: Vec<Left>,
+    /// The operands whose space only `facts` show, and whose users would be wrong in that space.
+    exposed: Vec<Use>,
 }
 
 impl Planner<'_> {
@@ -196,6 +216,7 @@ impl Planner<'_> {
                 Some((space, Ok(()))) => self.moves.push(Move::Address(at, space)),
                 Some((space, Err(reason))) => {
                     self.hoist(at);
+                    self.exposed.extend((local.is_none() && reason != Unsupported::Volatile).then_some(at));
                     self.left.push(Left { at, pointer, unsupported: Some((space, reason)) });
                 }
                 None => self.left.push(Left { at, pointer, unsupported: None }),
@@ -230,6 +251,14 @@ impl Planner<'_> {
             (None, Some(space)) if fits_any(left) => space,
             _ => return,
         };
+        // One side is enough, and the one that does not walk leaves a loop countable.
+        let is_ordered = !matches!(inst.predicate(), IntPredicate::EQ | IntPredicate::NE);
+        if is_ordered
+            && [left, right].iter().any(|side| self.facts.contains_key(side) && self.spaces.space_of(*side).is_none())
+        {
+            let walks = Linear::indexed(right, self.target.layout).base.is(Opcode::Phi);
+            self.exposed.push(inst.slot(usize::from(!walks)));
+        }
         if ![left, right].into_iter().any(|side| self.is_left_to_the_back_end(self.spaces.space_of(side))) {
             self.moves.push(Move::Comparison(inst, space));
         }

@@ -8,28 +8,72 @@
 //! The intrinsic returns its operand. No IR pass knows that, and instruction selection drops it. So we can keep a later
 //! run of LLVM from [replacing an object](super::pin) or from [learning a space](super::seal).
 
-use crate::ir::{Builder, Call, Inst, Use, Value};
+use crate::ir::{Builder, Call, Inst, Opcode, Space, Type, TypeKind, Use, Value};
+
+/// An aggregate with more members, or more levels, than this is left as it is.
+const MOST_MEMBERS: u64 = 64;
+const MOST_LEVELS: usize = 4;
 
 /// Why a pointer is opaque.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Purpose {
+    /// A rewrite that has been made rests on it, so it stays for good.
     Pin = 1,
     Seal = 2,
+}
+
+/// Whether values of the type are pointers, or aggregates with some.
+pub fn holds_pointers(ty: Type) -> bool {
+    holds_pointers_within(ty, MOST_LEVELS)
+}
+
+fn holds_pointers_within(ty: Type, levels: usize) -> bool {
+    let mut members = (0..ty.member_count().min(MOST_MEMBERS)).filter_map(|index| ty.member(index));
+    matches!(ty.kind(), TypeKind::Pointer(_)) || (levels > 0 && members.any(|it| holds_pointers_within(it, levels - 1)))
+}
+
+/// An opaque form of a pointer, of an integer that is one, or of the pointers in an aggregate.
+fn hidden(builder: &Builder, value: Value, purpose: Purpose, levels: usize) -> Value {
+    let ty = value.ty();
+    match ty.kind() {
+        TypeKind::Pointer(_) => builder.annotated(value, purpose as u32),
+        TypeKind::Integer { .. } => {
+            let pointer = builder.cast(Opcode::IntToPtr, value, ty.in_space(Space(0)));
+            builder.cast(Opcode::PtrToInt, builder.annotated(pointer, purpose as u32), ty)
+        }
+        _ => {
+            let holds_some = |&index: &u64| levels > 0 && ty.member(index).is_some_and(holds_pointers);
+            (0..ty.member_count().min(MOST_MEMBERS)).filter(holds_some).fold(value, |whole, index| {
+                let member = hidden(builder, builder.extract_value(value, index as u32), purpose, levels - 1);
+                builder.insert_value(whole, member, index as u32)
+            })
+        }
+    }
 }
 
 /// Gives the user an opaque form of its operand. It must not be a phi.
 pub fn hide_operand(at: Use, purpose: Purpose) {
     let user = at.inst().expect("an instruction's use");
-    user.set_operand(at.index, Builder::before(user).annotated(at.get(), purpose as u32));
+    hide_with(&Builder::before(user), at, purpose);
+}
+
+/// The same, but as early as can be, so that a value which does not change in a loop is hidden before the loop.
+pub fn hide_operand_at_its_source(at: Use, purpose: Purpose) {
+    let user = at.inst().expect("an instruction's use");
+    hide_with(&Builder::after(at.get()).unwrap_or_else(|| Builder::before(user)), at, purpose);
+}
+
+fn hide_with(builder: &Builder, at: Use, purpose: Purpose) {
+    let user = at.inst().expect("an instruction's use");
+    user.set_operand(at.index, hidden(builder, at.get(), purpose, MOST_LEVELS));
     user.function().allow_hidden_effects();
 }
 
 /// Gives all users an opaque form of the instruction's result.
 pub fn hide_result(inst: Inst, purpose: Purpose) {
-    let Some(builder) = Builder::after(inst.value()) else { return };
-    let hidden = builder.annotated(inst.value(), purpose as u32);
-    inst.replace_uses_with(hidden);
-    hidden.as_inst().expect("a call").set_operand(0, inst.value());
+    let (Some(builder), uses) = (Builder::after(inst.value()), inst.uses()) else { return };
+    let hidden = hidden(&builder, inst.value(), purpose, MOST_LEVELS);
+    uses.iter().filter_map(|at| Some((at.inst()?, at.index))).for_each(|(user, index)| user.set_operand(index, hidden));
     inst.function().allow_hidden_effects();
 }
 

@@ -8,13 +8,15 @@
 //! A private copy has few callers, all of them known, and a call that has become direct can be inlined. IPSCCP, the
 //! inliner and the Attributor would then bring a variable's address into the callee, where LLVM's own inference moves
 //! every access and comparison. It moves an atomic to a space that has none, and ends no loop that runs down to the
-//! place before an array. SimplifyCFG would put shared addresses in a table. None of that happens to the function that
-//! the user wrote, so the calls of a *sealed* function pass and return [opaque](super::opaque) pointers.
+//! place before an array. SimplifyCFG would put shared addresses in a table, and a `restrict` argument's loads would
+//! become read-only. None of that happens to the function that
+//! the user wrote, so the calls of a *sealed* function pass and return [opaque](super::opaque) pointers, and are
+//! not inlined.
 
-use super::opaque::{Purpose, hide_operand, hide_result, hider};
+use super::opaque::{Purpose, hide_operand, hide_result, hider, holds_pointers};
 use crate::host::{Change, Context};
-use crate::ir::{Call, Function, Slot, TypeKind, Value};
-use crate::target::{Gpu, Memory};
+use crate::ir::{Call, Function, Opcode, Slot, Use, Value};
+use crate::target::Gpu;
 
 const SEALED: &str = "spacefold-sealed";
 
@@ -39,40 +41,40 @@ fn sealed_calls(context: &Context) -> impl Iterator<Item = Call> {
 
 /// Seals the calls of all marked functions. No step of a bisection may refuse this.
 pub fn calls(context: &Context) {
-    let Some(gpu) = Gpu::of(context.module) else { return };
-    let tells_too_much = |value: Value| match value.ty().kind() {
-        TypeKind::Pointer(space) => space == Gpu::GENERIC || gpu.memory(space) == Some(Memory::Shared),
-        _ => false,
-    };
-    let is_open = |value: Value| [Purpose::Pin, Purpose::Seal].iter().all(|&it| hider(value, it).is_none());
-    for call in sealed_calls(context) {
-        let needs_it = |&index: &usize| {
-            let argument = call.operand(index);
-            tells_too_much(argument)
-                && is_open(argument)
-                && !(argument.is_zero() || argument.is_undefined() || argument.is_swift_error())
-                && call.byval_type(index).is_none()
+    let word = context.module.layout().pointer_bits(Gpu::GENERIC);
+    let is_word = |value: Value| value.ty().int_bits() == Some(word);
+    for call in sealed_calls(context).filter(|call| !call.attributes(Slot::Function).has(SEALED)) {
+        let shows_an_address = |&index: &usize| match (call.operand(index), call.byval_type(index)) {
+            (argument, _) if argument.is_zero() || argument.is_undefined() || argument.is_swift_error() => false,
+            (argument, _) if hider(argument, Purpose::Pin).is_some() => false,
+            // Argument promotion would pass its members.
+            (_, Some(copied)) => holds_pointers(copied),
+            (argument, None) => holds_pointers(argument.ty()) || (is_word(argument) && argument.is(Opcode::PtrToInt)),
         };
-        let arguments: Vec<usize> = (0..call.argument_count()).filter(needs_it).collect();
-        let result = tells_too_much(call.value()) && call.uses().iter().any(|at| is_open(at.user));
-        arguments.iter().for_each(|&index| hide_operand(call.slot(index), Purpose::Seal));
-        if result {
+        let arguments: Vec<usize> = (0..call.argument_count()).filter(shows_an_address).collect();
+        arguments.into_iter().for_each(|index| hide_operand(call.slot(index), Purpose::Seal));
+        let is_address =
+            |at: &Use| holds_pointers(call.ty()) || (is_word(call.value()) && at.user.is(Opcode::IntToPtr));
+        if call.uses().iter().any(is_address) {
             hide_result(call.inst(), Purpose::Seal);
         }
-        if result || !arguments.is_empty() {
-            context.changed(call.function(), Change::Instructions);
+        call.attributes(Slot::Function).add(SEALED);
+        if !call.has(Slot::Function, "alwaysinline") {
+            call.attributes(Slot::Function).add("noinline");
         }
+        context.changed(call.function(), Change::Instructions);
     }
 }
 
-/// Removes the seals, so that a pass of ours can look through casts and calls. It must end with [`calls`].
+/// Removes the seals of plain pointers, so that a pass of ours can look through casts and calls. It must end with
+/// [`calls`].
 pub fn lift(context: &Context) {
-    let overloads = context.module.functions().filter(|it| it.intrinsic() == Some("llvm.ptr.annotation"));
-    for seal in overloads.flat_map(|overload| overload.uses()).filter_map(|at| hider(at.user, Purpose::Seal)) {
-        let function = seal.function();
-        if context.may_change(function) {
+    for call in sealed_calls(context).filter(|call| call.attributes(Slot::Function).remove(SEALED)) {
+        let neighbours = call.arguments().chain(call.uses().into_iter().map(|at| at.user));
+        let seals: Vec<Call> = neighbours.filter_map(|value| hider(value, Purpose::Seal)).collect();
+        for seal in seals.into_iter().filter(|seal| !seal.is_erased()) {
             seal.replace_with(seal.operand(0));
-            context.changed(function, Change::Instructions);
         }
+        context.changed(call.function(), Change::Instructions);
     }
 }

@@ -31,6 +31,8 @@ pub struct Assembly {
     pub makes: Vec<Option<Memory>>,
     /// It defines a label, a register or another name, which a second copy of it would define again.
     pub defines_a_name: bool,
+    /// It names a parameter of its function, whose name is part of the parameter's.
+    pub names_a_parameter: bool,
     /// It accesses shared memory by an offset into that space.
     pub accesses_shared: bool,
     inputs: Vec<Input>,
@@ -59,7 +61,10 @@ impl Assembly {
             Gpu::Amdgpu => lowered.matches("s_getreg").count() > lowered.matches("hwreg(hw_reg_").count(),
         };
         assembly.makes.extend(reads_a_base.then_some(None));
-        assembly.defines_a_name = if gpu == Gpu::Nvptx { ptx_defines_a_name(&text) } else { gcn_defines_a_name(&text) };
+        let plain = with_plain_operands(&text);
+        assembly.defines_a_name =
+            if gpu == Gpu::Nvptx { ptx_defines_a_name(&plain) } else { gcn_defines_a_name(&plain) };
+        assembly.names_a_parameter = gpu == Gpu::Nvptx && words(&text).any(|word| word.contains("_param_"));
         assembly.accesses_shared = touches_memory && words(&lowered).any(|word| names_shared_memory(word, gpu));
 
         // A `.sync` instruction hands its operands to other threads, which may be running other assembly.
@@ -119,20 +124,28 @@ fn names_shared_memory(word: &str, gpu: Gpu) -> bool {
     }
 }
 
-/// The text before each colon that ends a label. `::` is part of a PTX modifier, and `${:uid}` differs in each copy.
-fn labels(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.match_indices(':').filter_map(|(at, _)| {
-        let (before, after) = (&text[..at], &text[at + 1..]);
-        let statement = before.rsplit(['\n', ';', '{', ':']).next()?.trim();
-        let is_one_word = words(statement).next() == Some(statement);
-        (is_one_word && !before.ends_with(':') && !after.starts_with(':') && !is_operand_modifier(before))
-            .then_some((at, statement))
+/// Stands for `${:uid}`, which differs in each copy.
+const UNIQUE: &str = "__unique__";
+
+/// The text with a word for each place such as `${0:r}`, whose braces and colon are not the assembler's.
+fn with_plain_operands(text: &str) -> String {
+    let mut parts = text.split("${");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |plain, part| match part.split_once('}') {
+        Some((":uid", rest)) => plain + UNIQUE + rest,
+        Some((_, rest)) => plain + "$0" + rest,
+        None => plain + part,
     })
 }
 
-/// Whether the colon after this text is in a place such as `${0:r}`.
-fn is_operand_modifier(before: &str) -> bool {
-    before.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("${")
+/// The labels that are the same in each copy, with their places. `::` is part of a PTX modifier.
+fn labels(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.match_indices(':').filter_map(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + 1..]);
+        let statement = before.rsplit(['\n', ';', '{', '}', ':', '/']).next()?.trim();
+        let is_one_word = words(statement).next() == Some(statement);
+        (is_one_word && !after.starts_with(':') && !statement.contains(UNIQUE)).then_some((at, statement))
+    })
 }
 
 /// Braces give registers and labels a scope of their own, but each copy of a variable would be other memory.
@@ -149,7 +162,7 @@ fn ptx_defines_a_name(text: &str) -> bool {
 /// A label that is a number may be defined any number of times. Any directive may define something.
 fn gcn_defines_a_name(text: &str) -> bool {
     labels(text).any(|(_, label)| !label.bytes().all(|byte| byte.is_ascii_digit()))
-        || text.lines().any(|line| line.trim_start().starts_with('.') && !line.contains("${:uid}"))
+        || text.lines().any(|line| line.trim_start().starts_with('.') && !line.contains(UNIQUE))
 }
 
 /// PTX with a space for each comment. A string can hold what looks like one, so all from the first quote on is kept.
@@ -214,6 +227,9 @@ mod tests {
             (Gpu::Nvptx, "again${:uid}: bra again${:uid};", false),
             (Gpu::Nvptx, "ld.shared::cta.u32 ${0:r}, [$1]; ld.local.u32 $0, [$1]; // note: .reg", false),
             (Gpu::Amdgpu, "s_nop 0\nspin:\n s_cbranch_scc1 spin", true),
+            (Gpu::Nvptx, "{ .reg .pred p; } done:", true),
+            (Gpu::Amdgpu, "spin_${0:c}: s_cbranch_scc1 spin_${0:c}", true),
+            (Gpu::Amdgpu, "/* wait */ spin: s_cbranch_scc1 spin", true),
             (Gpu::Amdgpu, ".macro twice\n.endm", true),
             (Gpu::Amdgpu, "1:\n s_cbranch_scc1 1b\n.Lspin${:uid}:", false),
             (Gpu::Amdgpu, "ds_read_b64 v[0:1], $1 offset:8", false),

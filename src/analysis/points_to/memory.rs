@@ -222,7 +222,16 @@ impl Solver<'_> {
             }
             object.contents.read(&place, span.words, self.program.word, self.budget.max_offsets, &mut found);
         }
+        // Another lane's stack holds addresses of that stack.
+        if found.marks.contains(Marks::LOCAL) && self.may_be_another_lanes(task, address) {
+            found.marks |= Marks::FOREIGN;
+        }
         if is_whole || address.is_empty() { found } else { self.as_data(&found) }
+    }
+
+    /// Whether lanes can reach each other's stacks, and `address` may be of memory that is not this lane's alone.
+    fn may_be_another_lanes(&self, task: Task, address: &Targets) -> bool {
+        self.flows_of(task.instance).lanes_share_stacks && address.marks.intersects(Marks::SPACES - Marks::LOCAL)
     }
 
     /// What is left of a value when it is taken apart.
@@ -237,9 +246,7 @@ impl Solver<'_> {
             self.leak(task, value, Escape::Stored);
         }
         // Another lane may load it, for which it is no address of its own stack.
-        let is_handed_over = value.marks.contains(Marks::LOCAL)
-            && address.marks & Marks::SPACES != Marks::LOCAL
-            && self.flows_of(task.instance).lanes_share_stacks;
+        let is_handed_over = value.marks.contains(Marks::LOCAL) && self.may_be_another_lanes(task, address);
         let handed_over = is_handed_over.then(|| Targets { marks: value.marks | Marks::FOREIGN, ..value.clone() });
         let value = handed_over.as_ref().unwrap_or(value);
         let (data, is_tainted) = (self.as_data(value), value.is_tainted(self.program.gpu));

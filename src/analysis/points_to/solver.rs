@@ -13,7 +13,7 @@ use crate::analysis::derivation::WINDOW_ALIGNMENT_BITS;
 use crate::analysis::index::{gep_offsets, index_values};
 use crate::analysis::offsets::{FAR, Offsets};
 use crate::host::Context;
-use crate::ir::{Inst, Value};
+use crate::ir::{Inst, Opcode, Value};
 use crate::target::Gpu;
 use crate::{Map, OrderedSet};
 
@@ -238,23 +238,32 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// `p + (new - old)` is undefined, but common: it is an address in `new`.
+    /// `p + (new - old)` is undefined, but common: it is an address in `new`. LLVM may have arranged the sum in any way.
     fn rebase(&mut self, task: Task, to: Node, index: Node, value: Value) {
         const NEAR: i64 = 1 << WINDOW_ALIGNMENT_BITS;
         let (gpu, held) = (self.program.gpu, self.get(task.instance, index));
-        let is_whole_address = self.flows_of(task.instance).shape(index) == Shape::Word && is_address(held, gpu);
-        if !held.marks.intersects(Marks::DISTANCES) && !is_whole_address {
+        // A self-relative pointer keeps such a distance in memory, from where it comes back as plain data.
+        let is_stored_distance = self.instances[task.instance as usize].world != World::Clean
+            && value.is(Opcode::Load)
+            && self
+                .context
+                .module
+                .layout()
+                .gep_terms(self.inst(task).value())
+                .is_some_and(|it| it.scaled.contains(&(value, 1)));
+        if !held.is_tainted(gpu) && !is_stored_distance {
             return;
         }
-        // Padding, such as `-address & 15`, is no distance.
         let values = index_values(value, self.context.analyses(self.inst(task).function())).hull();
-        if values.is_some_and(|values| -NEAR < values.first && values.last < NEAR) {
-            return;
-        }
+        let is_within = |most: i64| values.is_some_and(|values| -most <= values.first && values.last <= most);
         let mut reached = held.taint(gpu);
         reached.marks -= Marks::DISTANCES;
-        if is_whole_address || held.marks.contains(Marks::FAR_DISTANCE) {
-            reached.marks |= Marks::DATA;
+        // Padding, such as `-address & 15`, is no distance, and 32 bits lead into no other space.
+        match (is_within(NEAR), is_within(1 << 32), held.marks & Marks::DISTANCES) {
+            (true, ..) => return,
+            (_, true, distances) if distances.is_empty() => return,
+            (_, true, _) | (.., Marks::DISTANCE) => {}
+            _ => reached.marks |= Marks::DATA,
         }
         self.put(task.instance, to, reached);
     }
@@ -294,15 +303,10 @@ impl<'a> Solver<'a> {
     }
 }
 
-/// Whether a word is an address that is not global, with nothing else mixed in.
-fn is_address(word: &Targets, gpu: Gpu) -> bool {
-    word.is_tainted(gpu) && !word.marks.contains(Marks::DATA)
-}
-
 /// What kind of distance between objects a subtraction gives, if any that matters: all global objects are alike.
 fn distance(left: &Targets, right: &Targets, gpu: Gpu) -> Marks {
     let spaces = (left.marks | right.marks) & Marks::SPACES;
-    match (is_address(left, gpu), is_address(right, gpu)) {
+    match (left.is_tainted(gpu), right.is_tainted(gpu)) {
         (false, false) => Marks::empty(),
         (true, true) if spaces.sole_memory(gpu).is_some() => Marks::DISTANCE,
         _ => Marks::FAR_DISTANCE,

@@ -23,6 +23,7 @@ use crate::host::{Change, Context};
 use crate::ir::{
     Argument, Builder, Call, Function, Inst, Layout, Opcode, Slot, Space, Type, TypeKind, Value, aligned_at,
 };
+use crate::rewrite::opaque::{Purpose, hide_operand};
 use crate::rewrite::seal;
 use crate::rewrite::specialise::{Replacement, can_renumber, private_copy, replace_parameters};
 use crate::target::{Gpu, Memory, Target};
@@ -136,6 +137,10 @@ fn pass_scalars(
     let pass = |position: usize, call: Call| {
         let (index, scalars) = &plans[position];
         let alignment = call.attributes(Slot::Parameter(*index)).number("align").or(stated[position]).unwrap_or(1);
+        // The call made its copy here and now. A load of a `restrict` argument could move, or become a read-only one.
+        if target.gpu.is_some() && Linear::indexed(call.operand(*index), layout).may_be_restricted() {
+            hide_operand(call.slot(*index), Purpose::Pin);
+        }
         let builder = Builder::before(call.inst());
         let load = |&(offset, ty): &(u64, Type)| {
             builder.load(ty, at(&builder, call.operand(*index), offset), aligned_at(alignment, offset as i64)).value()

@@ -13,6 +13,7 @@ use super::table::Tables;
 use crate::analysis::accesses::{AccessAnalysis, Accesses};
 use crate::host::Context;
 use crate::ir::{Argument, Block, Builder, Function, Inst, Opcode, Space, Value, aligned_at};
+use crate::rewrite::access::keep_vector_load;
 use crate::target::{Gpu, Target};
 use crate::{Map, OrderedMap, Set};
 
@@ -36,6 +37,7 @@ pub struct Aftermath {
     /// Values that may now be dead.
     pub unneeded: Vec<Value>,
     pub in_place: InPlace,
+    pub tables: Tables,
 }
 
 /// Copies that can be removed, and how.
@@ -182,20 +184,21 @@ impl Group {
         callees.specialise(&self.readers.calls, self.readers.space, analysis)
     }
 
-    /// Removes the copies. `variants` are the [specialised](Self::specialise) callees.
+    /// Removes the copies. `variants` are the [specialised](Self::specialise) callees. No value that is `feeding`
+    /// [a read at risk](crate::analysis::scalar_risk) becomes uniform.
     pub fn remove(
         self,
         variants: Vec<Option<Function>>,
         context: &Context,
         target: &Target,
         reachable: &Set<Block>,
-        tables: &mut Tables,
+        feeding: &Set<Value>,
         aftermath: &mut Aftermath,
     ) {
         let (readers, spaces) = (&self.readers, self.readers.spaces());
         let (mut stand_ins, mut starts) = (Vec::new(), Vec::new());
         for copy in &self.copies {
-            let (builder, start) = start_of(copy, readers.space, context, target, tables);
+            let (builder, start) = start_of(copy, readers.space, context, target, &mut aftermath.tables);
             // The cast comes first, as an offset may lead out of the source.
             for start in spaces.iter().map(|&space| builder.cast_to_space(start, space)) {
                 let pointers = [(copy.object.value(), 0)].into_iter().chain(self.hoisted[&copy.object].iter().copied());
@@ -211,6 +214,7 @@ impl Group {
             readers.own.iter().filter_map(|pointer| pointer.as_inst()).for_each(Inst::drop_poison_flags);
         }
         readers.redirect(&stand_ins, self.alignment, target, reachable);
+        readers.reads.iter().filter(|at| feeding.contains(&at.user)).for_each(|&at| keep_vector_load(context, at));
         retarget(&readers.calls, variants, target);
 
         let unneeded = &mut aftermath.unneeded;

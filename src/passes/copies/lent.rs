@@ -3,7 +3,7 @@
 //! Programs break that promise in two ways, and a copy is what lets them. A `restrict` kernel is launched in place,
 //! with its output over its input. And a kernel waits for another grid or thread to finish the input: a load of such
 //! memory may be moved above the wait, or go through a cache that is not coherent, where a `memcpy` is not. So no read
-//! may follow a synchronisation, and no write that may be to the source may lie between the copy and a read.
+//! may follow a synchronisation, and no write that may be to the source may lie between the copy and the use of a read.
 
 use std::cell::OnceCell;
 
@@ -19,8 +19,8 @@ use crate::ir::{Inst, Opcode, Value};
 use crate::target::intrinsics::Intrinsic;
 use crate::target::{Memory, Target};
 
-/// The most instructions that are looked at between one copy and its reads.
-const MOST_STEPS: usize = 1 << 14;
+/// The most instructions that are looked at before the reads of one copy, and after them.
+const MOST_STEPS: usize = 1 << 16;
 
 /// The checks of one function.
 #[derive(Default)]
@@ -37,7 +37,8 @@ impl Lent {
         let mut work = Vec::new();
         for site in reads.iter().map(|read| read.site) {
             let is_call = site.as_call().is_some_and(|call| call.intrinsic().is_none());
-            require(!late.contains(&site) && !(is_call && may_change_it(site, target)), site, Reason::SourceMayChange)?;
+            let may_have_changed = late.contains(&site) || (is_call && may_change_it(site, target));
+            require(!may_have_changed, site, Reason::SourceMayChange)?;
             work.push(site);
         }
         let mut seen = Set::default();
@@ -53,8 +54,33 @@ impl Lent {
                 work.push(earlier);
             }
         }
-        Ok(())
+        let mut steps = MOST_STEPS;
+        let mut loads = reads.iter().map(|read| read.site).filter(|site| !site.may_write_memory());
+        loads.try_for_each(|load| check_sinking(load, first, &mut steps, target))
     }
+}
+
+/// The back end believes the promise, and may sink a read towards its use. So on every path something that cannot move
+/// must need the value before the source may change, or before the copy is made again by `first`.
+fn check_sinking(read: Inst, first: Option<Inst>, steps: &mut usize, target: &Target) -> Result<(), Kept> {
+    let mut derived: Set<Value> = [read.value()].into_iter().collect();
+    let (mut work, mut entered) = (Vec::from_iter(read.next()), Set::default());
+    while let Some(inst) = work.pop() {
+        *steps = steps.saturating_sub(1);
+        let needs_it = !inst.is(Opcode::Phi) && inst.operands().any(|operand| derived.contains(&operand));
+        if Some(inst) == first || (needs_it && (inst.may_write_memory() || inst.next().is_none())) {
+            continue;
+        }
+        require(*steps > 0 && !may_change_it(inst, target), inst, Reason::SourceMayChange)?;
+        derived.extend(needs_it.then_some(inst.value()));
+        match inst.next() {
+            Some(next) => work.push(next),
+            None => work.extend(
+                inst.block().successors().filter(|&it| entered.insert(it)).filter_map(|it| it.instructions().next()),
+            ),
+        }
+    }
+    Ok(())
 }
 
 fn may_change_it(inst: Inst, target: &Target) -> bool {

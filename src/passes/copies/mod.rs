@@ -37,8 +37,11 @@ mod serialised;
 mod source;
 mod table;
 
+use std::cell::OnceCell;
+
 use crate::analysis::accesses::AccessAnalysis;
 use crate::analysis::index::Effort;
+use crate::analysis::scalar_risk::feeding_values;
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Block, Function, Inst, Opcode, Value};
 use crate::rewrite::implicit_inputs::recheck_apertures;
@@ -136,10 +139,11 @@ impl Pass<'_> {
         }
         // Callees are copied as they were checked. Only a group without calls can give a checked parameter new readers.
         groups.sort_by_key(|(_, group)| !group.has_calls());
-        let mut aftermath = Aftermath::default();
+        let mut aftermath = Aftermath { tables: std::mem::take(&mut self.tables), ..Aftermath::default() };
         for (index, group) in groups {
             self.remove(group, bodies[index], analysis, &mut aftermath);
         }
+        self.tables = aftermath.tables;
         erase_dead(aftermath.unneeded);
         aftermath.in_place.mark(self.context);
     }
@@ -156,7 +160,9 @@ impl Pass<'_> {
         } else if context.permits("RemovedCopy", objects[0]) {
             group.copies.iter().for_each(|copy| report_removal(context, copy, &body.target));
             let variants = group.specialise(&mut self.callees, analysis);
-            group.remove(variants, context, &body.target, &body.reachable, &mut self.tables, aftermath);
+            let feeding = body.feeding.get_or_init(|| feeding_values(&body.target));
+            group.remove(variants, context, &body.target, &body.reachable, feeding, aftermath);
+
             context.changed(body.function, Change::Instructions);
             self.edited.insert(body.function);
             body.round.extend(objects.iter().filter_map(|object| body.survey.copies_of.get(object)).flatten());
@@ -171,6 +177,8 @@ struct Body {
     reachable: Set<Block>,
     order: Order,
     lent: Lent,
+    /// The values that must not become uniform.
+    feeding: OnceCell<Set<Value>>,
     sources: Sources,
     survey: Survey,
     /// The objects to try next.
@@ -190,7 +198,7 @@ impl Body {
         let survey = Survey::of(function, &target, &mut sources, analysis);
         let round: OrderedSet<Inst> = survey.suspects.iter().map(|suspect| suspect.object).collect();
         let (_, reachable) = (!round.is_empty()).then(|| function.reachable())?;
-        let (lent, failures, has_retried, aggregates) = Default::default();
+        let (lent, feeding, failures, has_retried, aggregates) = Default::default();
         let order = Order::new(target.analyses);
         Some(Self {
             function,
@@ -198,6 +206,7 @@ impl Body {
             reachable,
             order,
             lent,
+            feeding,
             sources,
             survey,
             round,

@@ -3,7 +3,7 @@
 use crate::analysis::accesses::Content;
 use crate::analysis::linear::Linear;
 use crate::ir::{Layout, Module, Opcode, Type, TypeKind, Value};
-use crate::target::{Gpu, Memory};
+use crate::target::Gpu;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Bytes {
@@ -113,20 +113,18 @@ fn part(module: Module, whole: Value, ty: Type, offset: i64) -> Option<Value> {
 
 /// Whether a constant can stand in for a load in any function and thread, and for undefined bytes too.
 ///
-/// The address of a shared or thread-local variable cannot, and a cast from shared or private memory may need inputs
-/// that the function has renounced. Poison is less defined than memory that was never written.
+/// The address of a thread-local variable cannot. On a GPU no address does: LLVM's inference would move every access
+/// through it, also one that its space lacks, and `spacefold-propagate` finds the space anyway. Poison is less defined
+/// than memory that was never written.
 fn is_portable(constant: Value, module: Module) -> bool {
     const MOST_PARTS: usize = 256;
-    let is_windowed = |value: Value| {
-        let memory = value.space().and_then(|space| Gpu::of(module)?.memory(space));
-        matches!(memory, Some(Memory::Shared | Memory::Local | Memory::Cluster))
-    };
+    let is_gpu = || Gpu::of(module).is_some();
     let mut pending = vec![constant];
     for _ in 0..MOST_PARTS {
         let Some(value) = pending.pop() else { return true };
         let is_bound = match value.as_global() {
-            Some(global) => global.is_thread_local() || is_windowed(value),
-            None => value.is_poison() || (value.is(Opcode::AddrSpaceCast) && is_windowed(value.operand(0))),
+            Some(global) => global.is_thread_local() || is_gpu(),
+            None => value.is_poison() || (value.is(Opcode::AddrSpaceCast) && is_gpu()),
         };
         if is_bound || value.operand_count() > MOST_PARTS {
             return false;

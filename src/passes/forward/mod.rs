@@ -23,6 +23,8 @@
 //! [can come from nowhere else](origins). A write is dead under the same condition, if no read of those objects can
 //! overlap it. Volatile and atomic accesses are never replaced or removed, and what they write is unknown.
 //!
+//! A load stays if [a read that must not become scalar](crate::analysis::scalar_risk) depends on it.
+//!
 //! `spacefold-forward-constants` is the part that joins the default pipelines. It forwards constants only, which
 //! lengthens no value's life and so needs no register, and it skips what stock passes have done by then.
 
@@ -41,9 +43,11 @@ use std::rc::Rc;
 use crate::analysis::accesses::{Access, AccessAnalysis, Accesses, Kind, Object};
 use crate::analysis::address::addresses;
 use crate::analysis::index::Effort;
+use crate::analysis::scalar_risk::feeding_values;
 use crate::host::Context;
 use crate::ir::{Function, Inst, Opcode, Value};
-use crate::{OrderedMap, OrderedSet};
+use crate::target::Target;
+use crate::{Map, OrderedMap, OrderedSet};
 use bytes::Answer;
 use edit::Editor;
 use flow::Findings;
@@ -169,6 +173,14 @@ fn plan_loads(
     answers.retain(|_, claim| claim.holds != Answer::Varies);
     retain_complete(context, &mut answers, objects);
     loads.extend(answers.into_iter().filter_map(|(load, claim)| Some((load, claim.holds.value(load.ty())?))));
+    let mut feeding = Map::default();
+    loads.retain(|load, _| {
+        let function = load.function();
+        !feeding
+            .entry(function)
+            .or_insert_with(|| feeding_values(&Target::of(context, function)))
+            .contains(&load.value())
+    });
     loads
 }
 

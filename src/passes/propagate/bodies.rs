@@ -1,9 +1,8 @@
 //! Makes the planned bodies, points each call at its own, and narrows them.
 
 use super::remarks::{Finding, Reason, describe, report};
-use super::scalar_loads::ScalarLoads;
-use super::split_loads;
 use super::versions::Versions;
+use super::{scalar_loads, split_loads};
 use crate::analysis::copyable::can_copy;
 use crate::analysis::points_to::{Called, Marks, Solution};
 use crate::host::{Change, Context};
@@ -66,18 +65,19 @@ pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Version
         }
     }
     // Callees come first, so the casts that their narrowed parameters leave in a caller are folded in their turn.
-    let scalar_loads = ScalarLoads::of(context, gpu);
-    for body in bodies.into_iter().filter(|body| solution.instances[body.instances[0]].may_change) {
-        let may_retype = body.instances.iter().all(|&id| !solution.instances[id].is_root)
-            && body.function.arguments().any(|parameter| parameter.space() == Some(Gpu::GENERIC));
-        if !may_retype && !unfinished.contains(&solution.instances[body.instances[0]].function) {
-            continue;
+    scalar_loads::guard(context, gpu, || {
+        for body in bodies.into_iter().filter(|body| solution.instances[body.instances[0]].may_change) {
+            let may_retype = body.instances.iter().all(|&id| !solution.instances[id].is_root)
+                && body.function.arguments().any(|parameter| parameter.space() == Some(Gpu::GENERIC));
+            if !may_retype && !unfinished.contains(&solution.instances[body.instances[0]].function) {
+                continue;
+            }
+            let facts = narrow(context, gpu, solution, &body);
+            if may_retype {
+                narrow_parameters(context, gpu, body.function, &facts);
+            }
         }
-        let facts = narrow(context, gpu, solution, &body, &scalar_loads);
-        if may_retype {
-            narrow_parameters(context, gpu, body.function, &facts);
-        }
-    }
+    });
 }
 
 fn copy(context: &Context, original: Function) -> (Function, Map<Value, Value>) {
@@ -90,7 +90,7 @@ fn copy(context: &Context, original: Function) -> (Function, Map<Value, Value>) 
     (copy, values(original).zip(values(copy)).collect())
 }
 
-fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body, scalar_loads: &ScalarLoads) -> Facts {
+fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) -> Facts {
     let instances = || body.instances.iter().map(|&id| &solution.instances[id]);
     let mut pointers: Vec<(Value, Marks)> = solution.instances[body.instances[0]].pointers().collect();
     for instance in instances().skip(1) {
@@ -99,10 +99,8 @@ fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body, scalar_
     let pointers = pointers.into_iter().map(|(pointer, marks)| (body.translate(pointer), marks));
     let space = |marks: Marks| gpu.space(marks.sole_memory(gpu).filter(|&memory| can_claim(context, memory))?);
     let facts: Facts = pointers.clone().filter_map(|(pointer, marks)| Some((pointer, space(marks)?))).collect();
-    let left = scalar_loads.guard(body.function, || {
-        split_loads::run(context, body.function, &facts);
-        narrow_function(context, body.function, &facts, Rest::Untouched)
-    });
+    split_loads::run(context, body.function, &facts);
+    let left = narrow_function(context, body.function, &facts, Rest::Untouched);
 
     if context.wants_remarks() {
         let marks: Map<Value, Marks> = pointers.collect();

@@ -34,7 +34,6 @@ use crate::ir::Function;
 use crate::rewrite::narrow::{Facts, Rest, narrow_function};
 use crate::rewrite::{pin, seal};
 use crate::target::{Gpu, Target};
-use scalar_loads::ScalarLoads;
 
 pub fn run(context: &Context) {
     let editable = || context.module.definitions().filter(|&function| context.may_change(function));
@@ -63,10 +62,11 @@ fn narrow_module(context: &Context, gpu: Gpu, unfinished: &Set<Function>) {
         Err(OutOfFuel) => {
             let why = "the module's pointers did not settle in time, so each function is narrowed alone";
             tell_kernels(context, gpu, "OverBudget", why);
-            let scalar_loads = ScalarLoads::of(context, gpu);
-            for function in context.module.definitions().filter(|&function| context.may_change(function)) {
-                scalar_loads.guard(function, || narrow_function(context, function, &Facts::default(), Rest::Untouched));
-            }
+            scalar_loads::guard(context, gpu, || {
+                for function in context.module.definitions().filter(|&function| context.may_change(function)) {
+                    narrow_function(context, function, &Facts::default(), Rest::Untouched);
+                }
+            });
         }
     }
 }

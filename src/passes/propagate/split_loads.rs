@@ -6,8 +6,13 @@
 //! ```
 //!
 //! Each predecessor leads only to this block, and nothing before the load writes or may stop, so the same load happens
-//! on the same paths, of the same memory.
+//! on the same paths, of the same memory. After a synchronisation, no load of a `restrict` argument is made: it could
+//! become a read-only one.
 
+use std::cell::LazyCell;
+
+use crate::analysis::linear::Linear;
+use crate::analysis::synchronisation::after_synchronising;
 use crate::host::{Change, Context};
 use crate::ir::{Function, Inst, Opcode};
 use crate::rewrite::narrow::Facts;
@@ -19,8 +24,10 @@ pub fn run(context: &Context, function: Function, facts: &Facts) {
     let leaves_memory_alone = |inst: &Inst| !inst.may_write_memory() && inst.as_call().is_none();
     let heads = function.blocks().flat_map(|block| block.instructions().take_while(leaves_memory_alone));
     let loads: Vec<_> = heads.filter_map(|load| Some((load, mixed_phi(load, facts)?))).collect();
+    let late = LazyCell::new(|| after_synchronising(function));
     for (load, phi) in loads {
-        if !context.permits("SplitLoad", load) {
+        let is_restricted = |address| Linear::indexed(address, context.module.layout()).may_be_restricted();
+        if (phi.operands().any(is_restricted) && late.contains(&load)) || !context.permits("SplitLoad", load) {
             continue;
         }
         let values = phi.duplicate_before(phi, load.ty());
