@@ -12,7 +12,9 @@ define i32 @sum(ptr addrspace(5) %p, ptr addrspace(5) %q) {
 }
 
 ; CHECK:      define i32 @first(
-; CHECK-NEXT: call i32 @sum.private{{.*}}(ptr addrspace(4) @a, ptr addrspace(5) %other)
+; CHECK-NEXT: [[A:%.*]] = call ptr addrspace(4) @llvm.ptr.annotation.p4.p0(ptr addrspace(4) @a,
+; CHECK-NEXT: [[OTHER:%.*]] = call ptr addrspace(5) @llvm.ptr.annotation.p5.p0(ptr addrspace(5) %other,
+; CHECK-NEXT: call i32 @sum.private{{.*}}(ptr addrspace(4) [[A]], ptr addrspace(5) [[OTHER]])
 define i32 @first(ptr addrspace(5) %other) {
   %copy = alloca [16 x i32], align 4, addrspace(5)
   call void @llvm.memcpy.p5.p4.i64(ptr addrspace(5) %copy, ptr addrspace(4) @a, i64 64, i1 false)
@@ -21,7 +23,9 @@ define i32 @first(ptr addrspace(5) %other) {
 }
 
 ; CHECK:      define i32 @second(
-; CHECK-NEXT: call i32 @sum.private{{.*}}(ptr addrspace(5) %other, ptr addrspace(4) @a)
+; CHECK-NEXT: [[OTHER:%.*]] = call ptr addrspace(5) @llvm.ptr.annotation.p5.p0(ptr addrspace(5) %other,
+; CHECK-NEXT: [[A:%.*]] = call ptr addrspace(4) @llvm.ptr.annotation.p4.p0(ptr addrspace(4) @a,
+; CHECK-NEXT: call i32 @sum.private{{.*}}(ptr addrspace(5) [[OTHER]], ptr addrspace(4) [[A]])
 define i32 @second(ptr addrspace(5) %other) {
   %copy = alloca [16 x i32], align 4, addrspace(5)
   call void @llvm.memcpy.p5.p4.i64(ptr addrspace(5) %copy, ptr addrspace(4) @a, i64 64, i1 false)

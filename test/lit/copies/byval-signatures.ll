@@ -51,7 +51,8 @@ define internal float @outer(ptr byval(%Big) align 4 %table, i32 %i) {
 
 ; CHECK: define void @caller(
 ; CHECK: call float @may_write(ptr byval(
-; CHECK: call float @outer(ptr addrspace(4) @weights,
+; CHECK: [[WEIGHTS:%.*]] = call ptr addrspace(4) @llvm.ptr.annotation.p4.p0(ptr addrspace(4) @weights,
+; CHECK-NEXT: call float @outer(ptr addrspace(4) [[WEIGHTS]],
 define void @caller(ptr %pair, ptr %result, i32 %i) {
   call void @returns_in_memory(ptr byval(%Pair) align 4 %pair, ptr sret(i64) %result)
   %a = call i32 @recursive(ptr byval(%Pair) align 4 %pair, ptr %result)

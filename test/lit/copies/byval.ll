@@ -66,8 +66,9 @@ define internal float @indexes(ptr byval(%Big) align 4 %table, ptr %out, i32 %i)
 }
 
 ; CHECK-LABEL: define float @from_constant(
+; CHECK-NEXT:  [[WEIGHTS:%.*]] = call ptr addrspace(4) @llvm.ptr.annotation.p4.p0(ptr addrspace(4) @weights,
 ; CHECK-NEXT:  [[OUT:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %out,
-; CHECK-NEXT:  call float @[[FOR_CONSTANT:indexes.private[.0-9]*]](ptr addrspace(4) @weights, ptr [[OUT]], i32 %i)
+; CHECK-NEXT:  call float @[[FOR_CONSTANT:indexes.private[.0-9]*]](ptr addrspace(4) [[WEIGHTS]], ptr [[OUT]], i32 %i)
 define float @from_constant(ptr %out, i32 %i) {
   %v = tail call float @indexes(ptr byval(%Big) align 4 addrspacecast (ptr addrspace(4) @weights to ptr), ptr %out, i32 %i)
   ret float %v

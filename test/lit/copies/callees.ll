@@ -22,7 +22,9 @@ define internal i32 @outer(ptr nonnull %table, ptr %same, i32 %i) {
 }
 
 ; CHECK-LABEL: define i32 @nested(
-; CHECK-NEXT:  call i32 @outer(ptr addrspace(4) @a, ptr addrspace(4) @a, i32 %i)
+; CHECK-NEXT:  [[TABLE:%.*]] = call ptr addrspace(4) @llvm.ptr.annotation.p4.p0(ptr addrspace(4) @a,
+; CHECK-NEXT:  [[SAME:%.*]] = call ptr addrspace(4) @llvm.ptr.annotation.p4.p0(ptr addrspace(4) @a,
+; CHECK-NEXT:  call i32 @outer(ptr addrspace(4) [[TABLE]], ptr addrspace(4) [[SAME]], i32 %i)
 define i32 @nested(i32 %i) {
   %copy = alloca [16 x i32], align 4, addrspace(5)
   %generic = addrspacecast ptr addrspace(5) %copy to ptr
@@ -42,7 +44,8 @@ define i32 @exported(ptr addrspace(5) byref([16 x i32]) %given, i32 %i) {
 }
 
 ; CHECK-LABEL: define i32 @calls_exported(
-; CHECK-NEXT:  call i32 @exported.private(ptr addrspace(4) @a, i32 %i)
+; CHECK-NEXT:  [[A:%.*]] = call ptr addrspace(4) @llvm.ptr.annotation.p4.p0(ptr addrspace(4) @a,
+; CHECK-NEXT:  call i32 @exported.private(ptr addrspace(4) [[A]], i32 %i)
 define i32 @calls_exported(i32 %i) {
   %copy = alloca [16 x i32], align 4, addrspace(5)
   call void @llvm.memcpy.p5.p4.i64(ptr addrspace(5) %copy, ptr addrspace(4) @a, i64 64, i1 false)
@@ -123,7 +126,8 @@ define <4 x i32> @callee_needs_alignment() {
 
 ; CHECK-LABEL: define internal i32 @outer(ptr addrspace(4) {{(nonnull )?}}%table, ptr addrspace(4) %same, i32 %i)
 ; CHECK-NEXT:  %p = getelementptr inbounds i32, ptr addrspace(4) %table, i32 %i
-; CHECK-NEXT:  call i32 @inner(ptr addrspace(4) %p)
+; CHECK-NEXT:  [[P:%.*]] = call ptr addrspace(4) @llvm.ptr.annotation.p4.p0(ptr addrspace(4) %p,
+; CHECK-NEXT:  call i32 @inner(ptr addrspace(4) [[P]])
 ; CHECK-NEXT:  load i32, ptr addrspace(4) %same
 
 ; CHECK-LABEL: define internal i32 @inner(ptr addrspace(4) %p)
