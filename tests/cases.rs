@@ -12,7 +12,7 @@ use support::{LLVM_BIN, plugin, source};
 fn check(group: &str) -> Result<()> {
     let run = Command::new(source("test/tools/check-cases"))
         .env("LLVM_BIN", LLVM_BIN)
-        .arg("--plugin")
+        .args(["--again", "--plugin"])
         .arg(plugin()?)
         .arg(source("test/cases").join(group))
         .output()
@@ -29,6 +29,11 @@ fn casts() -> Result<()> {
 #[test]
 fn copies() -> Result<()> {
     check("copies")
+}
+
+#[test]
+fn miscompiles() -> Result<()> {
+    check("miscompiles")
 }
 
 #[test]
