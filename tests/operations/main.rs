@@ -110,8 +110,6 @@ fn check(processor: Processor, routes: &[Route]) -> Vec<String> {
         let operations: Vec<_> = baseline.iter().copied().filter(|it| route != Route::Copy || !it.writes()).collect();
         let mut spaces = Space::all(processor);
         spaces.retain(|&space| route != Route::Copy || space != Space::Stack);
-        // `spacefold-copies` reads a source in that source's own space, without asking the table.
-        spaces.retain(|&space| route != Route::Copy || space != Space::Constant32);
         failures(processor, &operations, &spaces, route)
     };
     // Other back ends infer spaces themselves, and then fail with no help from the plugin.
@@ -171,7 +169,6 @@ fn every_processor() {
 }
 
 #[test]
-#[ignore = "IPSCCP puts the object's address into a specialised copy, and LLVM then narrows what we left generic"]
 fn a_second_run_of_the_optimiser_is_harmless() {
     assert_none(&["sm_90", "gfx1100"].map(|name| check(Processor(name), &[Route::Again])).concat());
 }
