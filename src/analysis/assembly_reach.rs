@@ -39,6 +39,11 @@ impl AssemblyReach {
         !self.words.is_empty() && self.words.contains(&global.name())
     }
 
+    /// Whether some PTX makes a constant address of a generic one.
+    pub fn casts_to_constant(&self) -> bool {
+        ["cvta.to.const.u32", "cvta.to.const.u64"].iter().any(|&word| self.words.contains(word))
+    }
+
     pub fn reaches(&self, global: Global) -> bool {
         let memory = self.accesses_shared.zip(global.space()).and_then(|(gpu, space)| gpu.memory(space));
         memory == Some(Memory::Shared) || self.names(global)

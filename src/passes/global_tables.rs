@@ -10,7 +10,7 @@
 //!
 //! # Why it is sound
 //!
-//! The table is never written, and all its uses take a generic address, so none can tell which memory holds it. One that
+//! The table is never written, all its uses take a generic address, and none is cast back, so none can tell which memory holds it. One that
 //! every module defines for itself gets another name, since a module may have left it in constant memory. The old
 //! symbol stays, as the host may read it.
 
@@ -19,7 +19,7 @@ use crate::analysis::accesses::AccessAnalysis;
 use crate::analysis::assembly_reach::assembly_reach;
 use crate::analysis::index::Effort;
 use crate::host::{Change, Context};
-use crate::ir::{Linkage, Opcode, Value, Variable};
+use crate::ir::{Function, Inst, Linkage, Opcode, Value, Variable};
 use crate::target::{Gpu, Memory};
 
 pub fn run(context: &Context) {
@@ -34,6 +34,9 @@ pub fn run(context: &Context) {
         accesses.escape.is_some() || (accesses.observed && !table.is_local())
     };
     let moving: Vec<Variable> = tables.into_iter().filter(|&table| can_move(context, table)).filter(gets_out).collect();
+    if moving.is_empty() || claims_constant_memory(context, gpu) {
+        return;
+    }
     for table in moving.into_iter().filter(|&table| context.permits("MovedTable", table)) {
         let readers: Vec<_> = users(table).into_iter().filter_map(Value::as_inst).collect();
         let moved = table.twin_in(gpu.space(Memory::Global).expect("both GPUs have global memory"));
@@ -61,13 +64,20 @@ pub fn run(context: &Context) {
     }
 }
 
+/// Whether a generic pointer is cast to constant memory. It may be a table's address, which has got there by any route.
+fn claims_constant_memory(context: &Context, gpu: Gpu) -> bool {
+    let is_claim = |inst: Inst| inst.is(Opcode::AddrSpaceCast) && inst.space() == gpu.space(Memory::Constant);
+    assembly_reach(context).casts_to_constant()
+        || context.module.definitions().flat_map(Function::instructions).any(is_claim)
+}
+
 fn can_move(context: &Context, table: Variable) -> bool {
     let is_generic = |user: Value| user.is(Opcode::AddrSpaceCast) && user.space() == Some(Gpu::GENERIC);
     let is_usable = |user: &Value| match (user.as_inst(), user.as_global()) {
         (Some(inst), _) => context.may_change(inst.function()),
         // The host names what `llvm.compiler.used` lists.
         (_, Some(holder)) => holder.as_variable().is_some() && holder.linkage() != Linkage::Appending,
-        _ => true,
+        _ => is_generic(*user) || !user.is(Opcode::AddrSpaceCast),
     };
     (table.is_local() || table.linkage() == Linkage::LinkOnceODR)
         && table.is_used()

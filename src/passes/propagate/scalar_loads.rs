@@ -11,11 +11,13 @@
 //! read is kept from being inlined into one.
 
 use crate::analysis::address::addresses;
+use crate::analysis::linear::Linear;
 use crate::analysis::scalar_risk::{is_at_risk, reads};
 use crate::analysis::synchronisation::{after, after_synchronising};
 use crate::host::{Change, Context};
 use crate::ir::{Function, Inst, Slot, Use};
 use crate::rewrite::access::keep_vector_load;
+use crate::rewrite::opaque::{Purpose, hide_operand};
 use crate::target::{Gpu, Memory, Target};
 use crate::{OrderedSet, Set};
 
@@ -84,6 +86,13 @@ impl Before<'_> {
         guarded.into_iter().for_each(|at| keep_vector_load(context, at));
         if !others.is_empty() {
             function.attributes(Slot::Function).add("noinline");
+        }
+        // Argument promotion would move such a read to the caller, unless the parameter has a use that it cannot follow.
+        let mut pinned = Set::default();
+        for at in others {
+            if Linear::constant(at.get(), target.layout).base.as_argument().is_some_and(|it| pinned.insert(it)) {
+                hide_operand(at, Purpose::Pin);
+            }
         }
         if !at_risk.is_empty() {
             context.changed(function, Change::Instructions);
