@@ -28,6 +28,20 @@ define ptx_kernel void @store_before_the_read(ptr noalias readonly %in, ptr noal
   ret void
 }
 
+; The back end may sink the read to its use.
+; CHECK-LABEL: @store_before_the_use(
+; CHECK-NEXT: alloca
+; CHECK: getelementptr inbounds i32, ptr %copy, i32 %i
+define ptx_kernel void @store_before_the_use(ptr noalias readonly %in, ptr noalias %out, ptr %other, i32 %i) {
+  %copy = alloca [8 x i32], align 4
+  call void @llvm.memcpy.p0.p0.i64(ptr align 4 %copy, ptr align 4 %in, i64 32, i1 false)
+  %p = getelementptr inbounds i32, ptr %copy, i32 %i
+  %v = load i32, ptr %p
+  store i32 0, ptr %other
+  store i32 %v, ptr %out
+  ret void
+}
+
 ; A kernel is lent only global memory.
 ; CHECK-LABEL: @shared_store_before_the_read(
 ; CHECK-NOT: alloca

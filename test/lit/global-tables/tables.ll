@@ -3,9 +3,13 @@
 ; RUN: FileCheck %s < %t.ll
 ; RUN: llc %nvptx %t.ll -o /dev/null
 
+; A pointer that is cast to constant memory may be any table's address.
+; RUN: sed 's/^; cast back://' %s | %opt %nvptx -passes=spacefold-global-tables -S \
+; RUN:   | FileCheck %s --check-prefix=STAYS --implicit-check-not='addrspace(1)'
+
 ; AMDGPU's constant memory is global memory already.
-; RUN: %opt %amdgpu -passes=spacefold-global-tables -S %s | FileCheck %s --check-prefix=AMDGPU --implicit-check-not='addrspace(1)'
-; AMDGPU: @stored = internal addrspace(4) constant
+; RUN: %opt %amdgpu -passes=spacefold-global-tables -S %s | FileCheck %s --check-prefix=STAYS --implicit-check-not='addrspace(1)'
+; STAYS: @stored = internal addrspace(4) constant
 
 ; CHECK-DAG: @stored = internal addrspace(1) constant [2 x i32] [i32 1, i32 2], align 16
 @stored = internal addrspace(4) constant [2 x i32] [i32 1, i32 2], align 16
@@ -14,6 +18,8 @@
 
 ; Another module's copy may have stayed in constant memory, so the two must not be merged.
 ; CHECK-DAG: @"inline$global" = linkonce_odr addrspace(1) constant [2 x i32] [i32 5, i32 6]
+; The host may read the old symbol.
+; CHECK-DAG: @inline = weak_odr addrspace(4) constant
 @inline = linkonce_odr addrspace(4) constant [2 x i32] [i32 5, i32 6]
 
 ; CHECK-DAG: @only_read = internal addrspace(4) constant
@@ -37,6 +43,7 @@
 ; CHECK-NEXT: store volatile ptr addrspacecast (ptr addrspace(1) @stored to ptr), ptr %job
 ; CHECK-NEXT: store volatile ptr addrspacecast (ptr addrspace(1) @"inline$global" to ptr), ptr %job
 define void @publishes(ptr %job) {
+; cast back: %constant = addrspacecast ptr %job to ptr addrspace(4)
   store volatile ptr addrspacecast (ptr addrspace(4) @stored to ptr), ptr %job
   store volatile ptr addrspacecast (ptr addrspace(4) @inline to ptr), ptr %job
   store volatile ptr addrspacecast (ptr addrspace(4) @listed to ptr), ptr %job

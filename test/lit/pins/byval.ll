@@ -1,5 +1,7 @@
 ; The inliner gives a callee that writes no memory its caller's object for a byval parameter. A pin counts as a write.
-; RUN: %opt %nvptx -passes=spacefold-infer -S %s -o %t.ll
+; An older LLVM does not tell that such a parameter is on the stack, so nothing is claimed of it.
+; REQUIRES: llvm22+
+; RUN: %opt %nvptx -passes=spacefold-propagate -S %s -o %t.ll
 ; RUN: FileCheck %s < %t.ll
 ; RUN: opt -passes='function-attrs,cgscc(inline)' -S %t.ll | FileCheck %s --check-prefix=INLINED
 ; RUN: opt %nvptx -passes='function-attrs,cgscc(inline)' -S %s | FileCheck %s --check-prefix=STOCK

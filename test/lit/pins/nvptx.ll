@@ -1,11 +1,13 @@
 ; A stack address that a claim rests on is pinned, so that a later run of LLVM cannot put another object in its place.
 ; DEFINE: %{check} = FileCheck %s --implicit-check-not='call ptr @llvm.ptr.annotation'
 ; RUN: %opt %nvptx -passes='spacefold-propagate<no-local>' -S %s -o %t.ll
-; RUN: %{check} < %t.ll
 ; RUN: opt -O3 -S %t.ll | FileCheck %s --check-prefix=LATER
 
+; An older LLVM does not tell that an alloca is on the stack, so its own accesses are claimed and pinned too.
+; RUN: %if llvm22+ %{ %{check} < %t.ll %}
+
 ; A pinned pointer is not pinned again.
-; RUN: %opt -passes='spacefold-propagate<no-local>' -S %t.ll | %{check}
+; RUN: %if llvm22+ %{ %opt -passes='spacefold-propagate<no-local>' -S %t.ll | %{check} %}
 
 ; Without the pins, LLVM casts other objects to the stack.
 ; RUN: sed -E 's/call ptr @llvm.ptr.annotation.p0.p0\((ptr [^,]*),.*/getelementptr i8, \1, i64 0/' %t.ll \
@@ -26,7 +28,7 @@ define internal i32 @pick(ptr %table, i32 %i) noinline {
 ; CHECK: [[PINNED:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %table, ptr null, ptr null, i32 1,
 ; CHECK-NEXT: addrspacecast ptr [[PINNED]] to ptr addrspace(5)
 ; LATER-LABEL: @argument(
-; LATER-NEXT: alloca
+; LATER: alloca [8 x i32]
 ; UNPINNED-LABEL: @argument(
 ; UNPINNED-NOT: alloca
 ; UNPINNED: @pick({{.*}}@values
@@ -58,7 +60,7 @@ define internal i32 @hand_on(ptr nocapture %table, i32 %i) noinline {
 ; CHECK: [[PINNED:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %table, ptr null, ptr null, i32 1,
 ; CHECK-NEXT: call i32 @hand_on(ptr [[PINNED]],
 ; LATER-LABEL: @claimed_by_a_callee(
-; LATER-NEXT: alloca
+; LATER: alloca [8 x i32]
 ; UNPINNED-LABEL: @claimed_by_a_callee(
 ; UNPINNED-NOT: alloca
 define ptx_kernel void @claimed_by_a_callee(ptr %out, i32 %i) {

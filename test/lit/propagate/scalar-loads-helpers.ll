@@ -20,6 +20,18 @@ define internal i32 @late(ptr %row, i64 %i) {
   ret i32 %v
 }
 
+; Argument promotion would move this load into the kernel, though its function is not inlined.
+; CHECK: define internal i32 @promotable(
+; CHECK: [[PINNED:%.*]] = call ptr addrspace(1) @llvm.ptr.annotation.p1.p0(ptr addrspace(1) %p,
+; CHECK-NEXT: load i32, ptr addrspace(1) [[PINNED]]
+; GCN-LABEL: {{^}}promotable:
+; GCN: global_load_dword
+define internal i32 @promotable(ptr %row) noinline {
+  %p = getelementptr inbounds i8, ptr %row, i64 300
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+
 ; CHECK: define internal i32 @always_inlined(
 ; CHECK: call i32 asm "", "=v,0"(i32 0)
 define internal i32 @always_inlined(ptr %row) alwaysinline {
@@ -38,8 +50,10 @@ define amdgpu_kernel void @kernel(ptr addrspace(1) %table, ptr addrspace(1) %out
   call void @llvm.amdgcn.s.barrier()
   %b = call i32 @late(ptr %row, i64 %i)
   %c = call i32 @always_inlined(ptr %row)
+  %d = call i32 @promotable(ptr %row)
   %ab = add i32 %a, %b
-  %sum = add i32 %ab, %c
+  %cd = add i32 %c, %d
+  %sum = add i32 %ab, %cd
   store i32 %sum, ptr addrspace(1) %out
   ret void
 }
