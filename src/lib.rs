@@ -1,10 +1,11 @@
 //! Spacefold, an LLVM pass plugin for GPU code. `docs/architecture.md` is the map.
 //!
-//! Dependencies point one way: `passes`, then `rewrite` and `analysis`, then `target`, then `ir` and `host`.
+//! Dependencies point one way: `passes`, then `rewrite`, `cost` and `analysis`, then `target`, then `ir` and `host`.
 
 #![deny(unsafe_code)]
 
 pub mod analysis;
+pub mod cost;
 mod hash;
 #[allow(unsafe_code)]
 pub mod host;

@@ -10,8 +10,9 @@ use crate::analysis::derivation::Derivation;
 use crate::analysis::exactness::{Exactness, may_be_null};
 use crate::analysis::linear::Linear;
 use crate::analysis::local_spaces::LocalSpaces;
+use crate::cost::widest_launch::{self, Estimate, Placed};
 use crate::host::{Change, Context};
-use crate::ir::{Builder, Function, Inst, IntPredicate, Opcode, Space, TypeKind, Use, Value};
+use crate::ir::{Block, Builder, Function, Inst, IntPredicate, Opcode, Space, TypeKind, Use, Value};
 use crate::target::{Gpu, Memory, Operation, Target, Unsupported};
 
 /// What is known from outside the function: generic pointers that are in one space, or null, wherever they are used.
@@ -70,6 +71,7 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts, res
     let (moves, left, local) = (Vec::with_capacity(code.len()), Vec::new(), context.options.local);
     let mut planner = Planner { target: &target, flat, spaces, facts, local, moves, left, exposed: Vec::new() };
     code.iter().for_each(|&inst| planner.visit(inst));
+    planner.keep_widest_launch(context, &blocks);
     let Planner { spaces, mut moves, left, exposed, .. } = planner;
 
     if moves.is_empty() {
@@ -186,6 +188,26 @@ impl Planner<'_> {
             }
             _ => {}
         }
+    }
+
+    /// Drops the moves that would cost the kernel [its widest launch](widest_launch).
+    fn keep_widest_launch(&mut self, context: &Context, blocks: &[Block]) {
+        let placed = |access: Inst| {
+            let pointer = access.operand(addresses(access).first()?.index);
+            let evident = self.spaces.space_of(pointer);
+            Some(Placed { space: self.with_facts(pointer, evident)?, is_new: evident.is_none() })
+        };
+        let held =
+            if self.facts.is_empty() { Map::default() } else { widest_launch::held_back(blocks, placed, self.target) };
+        self.moves.retain(|planned| {
+            let Move::Address(at, _) = planned else { return true };
+            let Some((access, estimate)) = at.inst().and_then(|access| held.get_key_value(&access)) else { return true };
+            context.missed("Registers", *access, || {
+                let Estimate { now, narrowed } = estimate;
+                format!("access stays generic: with its space known, loads could move up and take the kernel from about {now} registers to {narrowed}, too many for its widest launch")
+            });
+            false
+        });
     }
 
     /// Where allocas are generic, the back end moves their accesses. If we did, we would have to [pin](super::pin) them,

@@ -83,6 +83,13 @@ impl Gpu {
         self == Self::Nvptx
     }
 
+    /// The most registers with which a kernel can still start its widest block, unless the back end sees to that: NVPTX's
+    /// does only for a kernel with a launch bound.
+    pub fn registers_for_widest_launch(self, function: Function) -> Option<u64> {
+        let is_bounded = ["nvvm.maxntid", "nvvm.reqntid", "nvvm.maxnreg"].iter().any(|name| function.has(name));
+        (self == Self::Nvptx && self.is_kernel(function) && !is_bounded).then_some(64)
+    }
+
     /// Whether the back end erases a long `memmove` between two spaces.
     pub fn drops_moves_between_spaces(self) -> bool {
         self == Self::Nvptx

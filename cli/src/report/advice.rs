@@ -33,6 +33,10 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
         "Unsupported" => {
             "Keep the data in memory that has this operation, or use a plain access if no other thread needs it."
         }
+        "Registers" => {
+            "Give the kernel __launch_bounds__, so that ptxas keeps its registers within what its blocks allow."
+        }
+        "BeforeLink" => "Load the plugin in the device link too: see `spacefold flags --link` and docs/usage.md.",
         "Budget" | "OverBudget" => {
             "Raise max-clones, max-growth, max-targets or max-offsets, as in --options max-growth=100, or split the file."
         }
