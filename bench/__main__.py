@@ -79,6 +79,14 @@ def run_check(run: Run, args: Namespace) -> Report:
     return Report(f"{tables.by_unit(Grid(results), tables.GENERIC)}\n\n{verdict}", failures)
 
 
+def run_link(run: Run, args: Namespace) -> Report:
+    configs = ("spacefold", "link", "link-spacefold")
+    results = compile_all(
+        run, args, [(u, config) for u in chosen_units(args) for config in configs]
+    )
+    return Report(tables.totals(Grid(results), tables.STATIC), errors(results))
+
+
 def run_cost(run: Run, args: Namespace) -> Report:
     return cost.overhead(run, chosen_units(args), args.repeats, args.instructions)
 
@@ -99,6 +107,7 @@ def run_scaling(run: Run, args: Namespace) -> Report:
 COMMANDS = {
     "counts": run_counts,
     "check": run_check,
+    "link": run_link,
     "cost": run_cost,
     "passes": run_passes,
     "scaling": run_scaling,

@@ -62,6 +62,15 @@ def attributor(cache: Cache, unit: Unit) -> Step:
     return cache.run(llvm("opt"), [*target_options(unit), *passes, unit.bitcode, "-o", OUTPUT])
 
 
+def link(cache: Cache, unit: Unit, plugin: Plugin | None) -> Step:
+    """Link-time optimisation of the unit alone, with the plugin in both of its halves."""
+    options = [*(plugin.load if plugin else []), *target_options(unit)]
+    first = [*options, "-passes=lto-pre-link<O3>", unit.bitcode, "-o", OUTPUT]
+    bitcode = cache.run(llvm("opt"), first).output
+    passes = ["-passes=internalize,lto<O3>", *internalize_option(cache, unit)]
+    return cache.run(llvm("opt"), [*options, *passes, bitcode, "-o", OUTPUT])
+
+
 def llc(cache: Cache, unit: Unit, bitcode: Path) -> Step:
     # This is the PTX version that clang picks for CUDA 12.9.
     features = ["-mattr=+ptx88"] if unit.target == "NVPTX" else []

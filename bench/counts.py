@@ -56,6 +56,8 @@ def emit_assembly(run: Run, result: Result) -> Path:
     else:
         if config == "attributor":
             step = compilers.attributor(run.cache, unit)
+        elif config.startswith("link"):
+            step = compilers.link(run.cache, unit, plugin)
         else:
             step = compilers.o3(run.cache, unit, plugin)
         result.files |= {"bc": step.output, "opt.log": step.stderr}

@@ -47,19 +47,21 @@ def parser() -> argparse.ArgumentParser:
 
     counts = command("counts", "compare the code of each compiler")
     check = command("check", "fail if the plugin breaks a unit or adds generic accesses")
+    link = command("link", "compare a plain build with link-time optimisation")
     cost = command("cost", "time opt -O3 with and without the plugin")
     passes = command("passes", "time our passes against stock passes")
     scaling = command("scaling", "time each pass on ten times the input", on_corpus=False)
 
     counts.add_argument("--configs", nargs="+", choices=CONFIGS, default=CONFIGS)
-    counts.add_argument("--quick", action="store_true", help="stop at PTX and assembly")
     counts.add_argument("--long", action="store_true", help="show every measure for each unit")
     passes.add_argument("--duels", nargs="+", choices=DUELS, default=list(DUELS))
     scaling.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     scaling.add_argument("--passes", nargs="+", default=[], metavar="PIPELINE")
     scaling.add_argument("--target", choices=TARGETS, default="nvptx")
     scaling.add_argument("--size", type=positive, help="the smaller of the two sizes")
-    for each in (counts, check):
+    for each in (counts, link):
+        each.add_argument("--quick", action="store_true", help="stop at PTX and assembly")
+    for each in (counts, check, link):
         each.add_argument("-j", "--jobs", type=positive, default=os.cpu_count())
         each.add_argument("--results", type=Path, help="where to link outputs (CORPUS/results)")
     for each in (cost, scaling):
@@ -67,6 +69,6 @@ def parser() -> argparse.ArgumentParser:
     for each in (cost, passes):
         each.add_argument("--repeats", type=positive, default=5, help="take the best of so many")
     scaling.add_argument("--repeats", type=positive, default=5, help="average so many rounds")
-    for each in (counts, cost, passes, scaling):
+    for each in (counts, link, cost, passes, scaling):
         each.add_argument("--write", action="store_true", help="update docs/benchmarks.md")
     return top

@@ -15,6 +15,8 @@ TITLES = {
     "spacefold": "Spacefold",
     "clang": "clang",
     "clang-spacefold": "clang + Spacefold",
+    "link": "Stock, linked",
+    "link-spacefold": "Spacefold, linked",
 }
 
 
