@@ -13,6 +13,7 @@
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -67,6 +68,9 @@ GlobalVariable *sf_twin_variable(GlobalVariable *G, unsigned Space) {
   New->copyAttributesFrom(G);
   New->copyMetadata(G, 0);
   return New;
+}
+void sf_list_as_used(Module *M, GlobalValue *const *Globals, size_t Count) {
+  appendToCompilerUsed(*M, ArrayRef(Globals, Count));
 }
 void sf_detach_global(GlobalValue *G) {
   G->removeDeadConstantUsers();

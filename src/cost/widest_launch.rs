@@ -13,7 +13,7 @@ use super::pressure::{Pressure, registers};
 use crate::Map;
 use crate::analysis::synchronisation::synchronises;
 use crate::ir::{Block, Inst, Opcode, Space};
-use crate::target::Target;
+use crate::target::{Gpu, Target};
 
 /// What `ptxas` needs beyond the live values.
 const RESERVED: u64 = 4;
@@ -36,10 +36,20 @@ pub struct Estimate {
 }
 
 /// The accesses to leave generic. `placed` knows those of `blocks` whose space is known.
-pub fn held_back(blocks: &[Block], placed: impl Fn(Inst) -> Option<Placed>, target: &Target) -> Map<Inst, Estimate> {
+/// Code that `is_exported`, or that such code calls, may be linked to a kernel with any limit.
+pub fn held_back(
+    blocks: &[Block],
+    placed: impl Fn(Inst) -> Option<Placed>,
+    is_exported: bool,
+    target: &Target,
+) -> Map<Inst, Estimate> {
     let function = target.analyses.function();
     let mut held = Map::default();
-    let Some(limit) = target.gpu.and_then(|gpu| gpu.registers_for_widest_launch(function)) else { return held };
+    let limit = target.gpu.and_then(|gpu| gpu.registers_for_widest_launch(function));
+    let has_any_limit = is_exported && target.gpu.is_some_and(Gpu::links_machine_code);
+    if limit.is_none() && !has_any_limit {
+        return held;
+    }
     let pressure = LazyCell::new(|| Pressure::of(function));
     for &block in blocks {
         let freed = freed_loads(block, &placed, target);
@@ -47,7 +57,7 @@ pub fn held_back(blocks: &[Block], placed: impl Fn(Inst) -> Option<Placed>, targ
             continue;
         }
         let Some(now) = pressure.as_ref().map(|pressure| pressure.peak(block) + RESERVED) else { break };
-        if now <= limit + SLACK && now + freed > limit {
+        if has_any_limit || limit.is_some_and(|limit| now <= limit + SLACK && now + freed > limit) {
             let new = block.instructions().filter(|&inst| placed(inst).is_some_and(|it| it.is_new));
             held.extend(new.map(|access| (access, Estimate { now, narrowed: now + freed })));
         }

@@ -59,6 +59,10 @@ impl Builder {
         Self { source, ..self }
     }
 
+    pub fn layout(&self) -> super::Layout {
+        self.source.function().module().layout()
+    }
+
     fn raw(&self) -> LLVMBuilderRef {
         self.inner.as_mut_ptr()
     }
@@ -183,13 +187,12 @@ impl Builder {
         self.intrinsic("llvm.fake.use", &[], &[value])
     }
 
-    /// An `llvm.ptr.annotation` with no text, and with `line` as its only mark. It returns `address`.
-    pub fn annotated(&self, address: Value, line: u32) -> Value {
-        assert!(matches!(address.ty().kind(), TypeKind::Pointer(_)));
+    /// An annotation of a pointer or an integer, with no text and with `line` as its only mark. It returns `value`.
+    pub fn annotated(&self, value: Value, line: u32) -> Value {
         let module = self.source.function().module();
         let (null, line) = (module.pointer_type(Space(0)).zero(), module.int_type(32).int(line.into()));
-        let call =
-            self.intrinsic("llvm.ptr.annotation", &[address.ty(), null.ty()], &[address, null, null, line, null]);
+        let (name, count) = if value.space().is_some() { ("llvm.ptr.annotation", 5) } else { ("llvm.annotation", 4) };
+        let call = self.intrinsic(name, &[value.ty(), null.ty()], &[value, null, null, line, null][..count]);
         call.expect("every LLVM has that intrinsic")
     }
 

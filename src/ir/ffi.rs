@@ -79,6 +79,7 @@ unsafe extern "C" {
     pub fn sf_comdat_size(object: Global) -> usize;
     pub safe fn sf_has_metadata(value: Value, kind: Text) -> bool;
     pub safe fn sf_twin_variable(variable: Variable, space: Space) -> Variable;
+    pub fn sf_list_as_used(module: Module, functions: *const Function, count: usize);
     pub fn sf_detach_global(global: Global);
 
     pub fn sf_comes_before(first: Inst, second: Inst) -> bool;

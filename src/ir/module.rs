@@ -96,6 +96,12 @@ impl Module {
         self.int_type(8).in_space(space)
     }
 
+    /// Adds functions to `llvm.compiler.used`. No handle to that list may be held.
+    pub fn list_as_used(self, functions: &[Function]) {
+        // SAFETY: that many globals.
+        unsafe { super::ffi::sf_list_as_used(self, functions.as_ptr(), functions.len()) }
+    }
+
     /// Adds a private constant whose address means nothing.
     pub fn add_constant(self, name: &CStr, value: Value, space: Space) -> Variable {
         // SAFETY: live handles; the setters get the variable that was just made.

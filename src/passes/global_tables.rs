@@ -10,9 +10,8 @@
 //!
 //! # Why it is sound
 //!
-//! The table is never written, all its uses take a generic address, and none is cast back, so none can tell which memory holds it. One that
-//! every module defines for itself gets another name, since a module may have left it in constant memory. The old
-//! symbol stays, as the host may read it.
+//! The table is never written, all its uses take a generic address, and none is cast back, so none can tell which memory
+//! holds it. No other module can name it: one that left its own copy in constant memory would see another address.
 
 use crate::OrderedSet;
 use crate::analysis::accesses::AccessAnalysis;
@@ -28,11 +27,7 @@ pub fn run(context: &Context) {
     let is_table = |table: &Variable| table.space() == gpu.space(Memory::Constant) && table.is_immutable();
     let tables: Vec<Variable> = context.module.variables().filter(is_table).collect();
     tables.iter().for_each(|table| table.remove_dead_constant_users());
-    let gets_out = |table: &Variable| {
-        let accesses = analysis.of(table.value());
-        // It may be compared with the address that another module has published.
-        accesses.escape.is_some() || (accesses.observed && !table.is_local())
-    };
+    let gets_out = |table: &Variable| analysis.of(table.value()).escape.is_some();
     let moving: Vec<Variable> = tables.into_iter().filter(|&table| can_move(context, table)).filter(gets_out).collect();
     if moving.is_empty() || claims_constant_memory(context, gpu) {
         return;
@@ -40,20 +35,11 @@ pub fn run(context: &Context) {
     for table in moving.into_iter().filter(|&table| context.permits("MovedTable", table)) {
         let readers: Vec<_> = users(table).into_iter().filter_map(Value::as_inst).collect();
         let moved = table.twin_in(gpu.space(Memory::Global).expect("both GPUs have global memory"));
-        if table.is_local() {
-            moved.take_name(table.value());
-        } else {
-            moved.name_after(table.value(), "$global");
-        }
+        moved.take_name(table.value());
         for cast in table.uses() {
             cast.user.replace_uses_with(moved.constant_in_space(Gpu::GENERIC));
         }
-        table.remove_dead_constant_users();
-        if table.is_local() {
-            table.erase();
-        } else {
-            table.keep_symbol();
-        }
+        table.erase();
         context.changed_module();
         readers.iter().for_each(|reader| context.changed(reader.function(), Change::Instructions));
         if let Some(&reader) = readers.first() {
@@ -79,7 +65,7 @@ fn can_move(context: &Context, table: Variable) -> bool {
         (_, Some(holder)) => holder.as_variable().is_some() && holder.linkage() != Linkage::Appending,
         _ => is_generic(*user) || !user.is(Opcode::AddrSpaceCast),
     };
-    (table.is_local() || table.linkage() == Linkage::LinkOnceODR)
+    table.is_local()
         && table.is_used()
         && table.uses().iter().all(|at| at.user.is_constant() && is_generic(at.user))
         && users(table).iter().all(is_usable)

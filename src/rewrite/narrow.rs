@@ -2,7 +2,7 @@
 
 use super::access::set_address;
 use super::memmove;
-use super::opaque::{Purpose, hide_operand_at_its_source, hider};
+use super::opaque::{Purpose, hidden_by, hide_operand_at_its_source};
 use super::web::Web;
 use crate::Map;
 use crate::analysis::address::addresses;
@@ -26,6 +26,8 @@ pub enum Rest {
     /// The pointers that they have. LLVM then learns nothing new of those, so it cannot move an access that must stay,
     /// nor make a `memmove` between two spaces.
     Untouched,
+    /// The same, in code that other modules may call.
+    Exported,
 }
 
 /// An address that stays generic.
@@ -71,7 +73,7 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts, res
     let (moves, left, local) = (Vec::with_capacity(code.len()), Vec::new(), context.options.local);
     let mut planner = Planner { target: &target, flat, spaces, facts, local, moves, left, exposed: Vec::new() };
     code.iter().for_each(|&inst| planner.visit(inst));
-    planner.keep_widest_launch(context, &blocks);
+    planner.keep_widest_launch(context, &blocks, rest == Rest::Exported);
     let Planner { spaces, mut moves, left, exposed, .. } = planner;
 
     if moves.is_empty() {
@@ -82,7 +84,7 @@ pub fn narrow_function(context: &Context, function: Function, facts: &Facts, res
     let mut web = Web::new(&target, &reachable);
     web.reserve(moves.len());
     spaces.into_assumed_uses().into_keys().for_each(|at| web.cut(at));
-    if rest == Rest::Untouched {
+    if rest != Rest::CastBack {
         web.keep_generic_pointers();
         moves.retain(|planned| !shows_a_space(planned, &target));
     }
@@ -107,7 +109,7 @@ fn shield(context: &Context, function: Function, exposed: Vec<Use>, flat: Space)
     let is_open = |at: &Use| {
         at.inst().is_some_and(|user| !user.is_erased())
             && at.get().ty().kind() == TypeKind::Pointer(flat)
-            && hider(at.get(), Purpose::Pin).is_none()
+            && hidden_by(at.get(), Purpose::Pin).is_none()
     };
     for at in exposed.into_iter().filter(is_open) {
         hide_operand_at_its_source(at, Purpose::Pin);
@@ -191,20 +193,23 @@ impl Planner<'_> {
     }
 
     /// Drops the moves that would cost the kernel [its widest launch](widest_launch).
-    fn keep_widest_launch(&mut self, context: &Context, blocks: &[Block]) {
+    fn keep_widest_launch(&mut self, context: &Context, blocks: &[Block], is_exported: bool) {
         let placed = |access: Inst| {
             let pointer = access.operand(addresses(access).first()?.index);
             let evident = self.spaces.space_of(pointer);
             Some(Placed { space: self.with_facts(pointer, evident)?, is_new: evident.is_none() })
         };
-        let held =
-            if self.facts.is_empty() { Map::default() } else { widest_launch::held_back(blocks, placed, self.target) };
+        let held = if self.facts.is_empty() {
+            Map::default()
+        } else {
+            widest_launch::held_back(blocks, placed, is_exported, self.target)
+        };
         self.moves.retain(|planned| {
             let Move::Address(at, _) = planned else { return true };
             let Some((access, estimate)) = at.inst().and_then(|access| held.get_key_value(&access)) else { return true };
             context.missed("Registers", *access, || {
                 let Estimate { now, narrowed } = estimate;
-                format!("access stays generic: with its space known, loads could move up and take the kernel from about {now} registers to {narrowed}, too many for its widest launch")
+                format!("access stays generic: with its space known, loads could move up and take the code from about {now} registers to {narrowed}, too many for a launch")
             });
             false
         });

@@ -7,8 +7,12 @@
 //!
 //! The intrinsic returns its operand. No IR pass knows that, and instruction selection drops it. So we can keep a later
 //! run of LLVM from [replacing an object](super::pin) or from [learning a space](super::seal).
+//!
+//! LLVM does not count that operand as taking a function's address, and would drop the function. So a pointer that may
+//! turn out to be a function's goes through `llvm.annotation`, as an integer.
 
-use crate::ir::{Builder, Call, Inst, Opcode, Space, Type, TypeKind, Use, Value};
+use crate::ir::{Builder, Inst, Opcode, Type, TypeKind, Use, Value};
+use crate::target::Gpu;
 
 /// An aggregate with more members, or more levels, than this is left as it is.
 const MOST_MEMBERS: u64 = 64;
@@ -36,11 +40,11 @@ fn holds_pointers_within(ty: Type, levels: usize) -> bool {
 fn hidden(builder: &Builder, value: Value, purpose: Purpose, levels: usize) -> Value {
     let ty = value.ty();
     match ty.kind() {
-        TypeKind::Pointer(_) => builder.annotated(value, purpose as u32),
-        TypeKind::Integer { .. } => {
-            let pointer = builder.cast(Opcode::IntToPtr, value, ty.in_space(Space(0)));
-            builder.cast(Opcode::PtrToInt, builder.annotated(pointer, purpose as u32), ty)
+        TypeKind::Pointer(space) if purpose == Purpose::Seal && may_be_a_function(value) => {
+            let word = builder.cast(Opcode::PtrToInt, value, ty.with_int_bits(builder.layout().pointer_bits(space)));
+            builder.cast(Opcode::IntToPtr, builder.annotated(word, purpose as u32), ty)
         }
+        TypeKind::Pointer(_) | TypeKind::Integer { .. } => builder.annotated(value, purpose as u32),
         _ => {
             let holds_some = |&index: &u64| levels > 0 && ty.member(index).is_some_and(holds_pointers);
             (0..ty.member_count().min(MOST_MEMBERS)).filter(holds_some).fold(value, |whole, index| {
@@ -49,6 +53,15 @@ fn hidden(builder: &Builder, value: Value, purpose: Purpose, levels: usize) -> V
             })
         }
     }
+}
+
+fn may_be_a_function(pointer: Value) -> bool {
+    let is_data = |it: Value| match it.as_argument() {
+        Some(parameter) => ["byval", "byref", "dereferenceable"].iter().any(|name| parameter.attributes().has(name)),
+        None => it.is(Opcode::GetElementPtr) || it.is(Opcode::Alloca) || it.as_variable().is_some(),
+    };
+    let uncast = if pointer.is(Opcode::AddrSpaceCast) { pointer.operand(0) } else { pointer };
+    pointer.space() == Some(Gpu::GENERIC) && !is_data(uncast)
 }
 
 /// Gives the user an opaque form of its operand. It must not be a phi.
@@ -77,11 +90,27 @@ pub fn hide_result(inst: Inst, purpose: Purpose) {
     inst.function().allow_hidden_effects();
 }
 
-/// The call that makes `pointer` opaque for that purpose, if it is one. A user's annotation always has a text.
-pub fn hider(pointer: Value, purpose: Purpose) -> Option<Call> {
-    pointer.as_call().filter(|call| {
-        call.intrinsic() == Some("llvm.ptr.annotation")
-            && call.operand(1).is_zero()
-            && call.operand(3).as_int() == Some(purpose as i64)
-    })
+/// The pointer that `opaque` hides for that purpose, if it does. A user's annotation always has a text.
+pub fn hidden_by(opaque: Value, purpose: Purpose) -> Option<Value> {
+    let annotated = |value: Value| {
+        let call =
+            value.as_call().filter(|it| matches!(it.intrinsic(), Some("llvm.ptr.annotation" | "llvm.annotation")))?;
+        (call.operand(1).is_zero() && call.operand(3).as_int() == Some(purpose as i64)).then(|| call.operand(0))
+    };
+    if !opaque.is(Opcode::IntToPtr) {
+        return annotated(opaque).filter(|_| opaque.space().is_some());
+    }
+    let word = annotated(opaque.operand(0)).filter(|word| word.is(Opcode::PtrToInt))?;
+    Some(word.operand(0)).filter(|pointer| pointer.ty() == opaque.ty())
+}
+
+/// Gives the users of `opaque` the pointer that it hides for that purpose, if it does.
+pub fn reveal(opaque: Inst, purpose: Purpose) {
+    let Some(pointer) = hidden_by(opaque.value(), purpose) else { return };
+    opaque.replace_uses_with(pointer);
+    let mut step = Some(opaque);
+    while let Some(inst) = step.filter(|inst| inst.value() != pointer && !inst.is_used()) {
+        step = inst.operand(0).as_inst();
+        inst.erase();
+    }
 }

@@ -22,7 +22,7 @@
 //! was handed over: passed, stored, returned or made an integer. So every such cast and hand-over gets an
 //! [opaque](super::opaque) pointer. Only the function that owns an object, and those that it calls, run while it lives.
 
-use super::opaque::{Purpose, hide_operand, hider};
+use super::opaque::{Purpose, hidden_by, hide_operand};
 use crate::analysis::address::addresses;
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function, Inst, Opcode, Space, Use, Value};
@@ -132,7 +132,7 @@ fn passes_on(user: Value) -> bool {
     use Opcode::{BitCast, Freeze, GetElementPtr, Phi, Select};
     let is_seen_through = |call: Call| matches!(Intrinsic::of(call), Some(Intrinsic::Identity | Intrinsic::Mask));
     matches!(user.operator(), Some(GetElementPtr | Phi | Select | Freeze | BitCast))
-        || (user.as_call().is_some_and(is_seen_through) && hider(user, Purpose::Pin).is_none())
+        || (user.as_call().is_some_and(is_seen_through) && hidden_by(user, Purpose::Pin).is_none())
 }
 
 /// Whether a claim may come to be made of the address through this use. `claims` says whether a callee, or one of its

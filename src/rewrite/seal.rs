@@ -12,18 +12,44 @@
 //! become read-only. None of that happens to the function that
 //! the user wrote, so the calls of a *sealed* function pass and return [opaque](super::opaque) pointers, and are
 //! not inlined.
+//!
+//! The original that a copy has taken calls from has fewer too, and those in other modules cannot be sealed. It is listed
+//! in `llvm.compiler.used`, so that LLVM never takes itself to know them all.
 
-use super::opaque::{Purpose, hide_operand, hide_result, hider, holds_pointers};
+use super::opaque::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers, reveal};
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function, Opcode, Slot, Use, Value};
 use crate::target::Gpu;
 
 const SEALED: &str = "spacefold-sealed";
+const COPIED: &str = "spacefold-copied";
 
 /// Marks a function whose callers we change. The pass must end with [`calls`].
 pub fn mark(function: Function) {
     if Gpu::of(function.module()).is_some() {
         function.attributes(Slot::Function).add(SEALED);
+    }
+}
+
+/// Marks a function that a copy takes calls from. The pass must end with [`calls`].
+pub fn mark_original(function: Function) {
+    if function.is_local() {
+        mark(function);
+    } else if Gpu::of(function.module()).is_some() {
+        function.attributes(Slot::Function).add(COPIED);
+    }
+}
+
+fn keep_callers_unknown(context: &Context) {
+    let is_fixed_call = |at: &Use| at.inst().is_some_and(|call| !context.may_change(call.function()));
+    let has_open_calls = |function: &Function| match function.is_local() {
+        true => function.has(SEALED) && function.uses().iter().any(is_fixed_call),
+        false => function.attributes(Slot::Function).remove(COPIED) && !context.options.closed_world,
+    };
+    let open: Vec<Function> = context.module.definitions().filter(has_open_calls).collect();
+    if !open.is_empty() {
+        context.module.list_as_used(&open);
+        context.changed_module();
     }
 }
 
@@ -46,7 +72,7 @@ pub fn calls(context: &Context) {
     for call in sealed_calls(context).filter(|call| !call.attributes(Slot::Function).has(SEALED)) {
         let shows_an_address = |&index: &usize| match (call.operand(index), call.byval_type(index)) {
             (argument, _) if argument.is_zero() || argument.is_undefined() || argument.is_swift_error() => false,
-            (argument, _) if hider(argument, Purpose::Pin).is_some() => false,
+            (argument, _) if hidden_by(argument, Purpose::Pin).is_some() => false,
             // Argument promotion would pass its members.
             (_, Some(copied)) => holds_pointers(copied),
             (argument, None) => holds_pointers(argument.ty()) || (is_word(argument) && argument.is(Opcode::PtrToInt)),
@@ -64,16 +90,22 @@ pub fn calls(context: &Context) {
         }
         context.changed(call.function(), Change::Instructions);
     }
+    keep_callers_unknown(context);
 }
 
 /// Removes the seals of plain pointers, so that a pass of ours can look through casts and calls. It must end with
 /// [`calls`].
 pub fn lift(context: &Context) {
     for call in sealed_calls(context).filter(|call| call.attributes(Slot::Function).remove(SEALED)) {
-        let neighbours = call.arguments().chain(call.uses().into_iter().map(|at| at.user));
-        let seals: Vec<Call> = neighbours.filter_map(|value| hider(value, Purpose::Seal)).collect();
-        for seal in seals.into_iter().filter(|seal| !seal.is_erased()) {
-            seal.replace_with(seal.operand(0));
+        let users = |value: &Value| value.uses().into_iter().map(|at| at.user);
+        let mut near: Vec<Value> = users(&call.value()).collect();
+        // The integer form is three steps long.
+        let words = near.iter().filter(|user| user.is(Opcode::PtrToInt));
+        near.extend(words.flat_map(users).flat_map(|it| users(&it)).collect::<Vec<_>>());
+        for inst in call.arguments().chain(near).filter_map(Value::as_inst).collect::<Vec<_>>() {
+            if !inst.is_erased() {
+                reveal(inst, Purpose::Seal);
+            }
         }
         context.changed(call.function(), Change::Instructions);
     }

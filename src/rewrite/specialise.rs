@@ -66,12 +66,13 @@ pub fn make_plain(attributes: Attributes) {
 }
 
 /// An internal copy of a function that [allows one](crate::analysis::copyable). Nothing calls it yet: its own recursive
-/// calls still go to the original. It is [sealed](super::seal), as is a local original, which will have fewer callers.
+/// calls still go to the original. Both are [sealed](super::seal).
 pub fn private_copy(context: &Context, function: Function) -> Function {
     // Another file may only declare a template, and count on the instance that the calls here would have kept.
     function.keep_symbol();
     let copy = function.duplicate();
-    [copy].into_iter().chain(function.is_local().then_some(function)).for_each(super::seal::mark);
+    super::seal::mark(copy);
+    super::seal::mark_original(function);
     copy.make_local();
     name_as_private(copy, function);
     context.changed(copy, Change::ControlFlow);

@@ -90,6 +90,11 @@ impl Gpu {
         (self == Self::Nvptx && self.is_kernel(function) && !is_bounded).then_some(64)
     }
 
+    /// Whether files are linked as machine code, so that the link fails if a callee has more registers than a kernel may.
+    pub fn links_machine_code(self) -> bool {
+        self == Self::Nvptx
+    }
+
     /// Whether the back end erases a long `memmove` between two spaces.
     pub fn drops_moves_between_spaces(self) -> bool {
         self == Self::Nvptx

@@ -42,9 +42,8 @@ impl Intrinsic {
                 Self::Inert
             }
             "assume" | "is.constant" | "objectsize" | "amdgcn.is.private" | "amdgcn.is.shared" => Self::Query,
-            "launder.invariant.group" | "strip.invariant.group" | "ptr.annotation" | "threadlocal.address" => {
-                Self::Identity
-            }
+            "launder.invariant.group" | "strip.invariant.group" | "threadlocal.address" => Self::Identity,
+            "annotation" | "ptr.annotation" => Self::Identity,
             "amdgcn.readfirstlane" | "amdgcn.readlane" => Self::FromAnotherLane,
             "ptrmask" => Self::Mask,
             "read_register" | "read_volatile_register" => Self::UnknownCode,

@@ -63,10 +63,14 @@ impl Program {
         for index in 0..program.definitions.len() {
             let (&function, definition) = program.definitions.get_index(index).expect("in range");
             let is_edited = |call: &Call| program.definitions[&call.function()].may_change;
-            let is_only_called = || {
-                definition.is_seen
-                    && !assembly.names(function.global())
-                    && function.direct_calls().is_some_and(|calls| calls.iter().all(is_edited))
+            let is_hidden = definition.is_seen && !assembly.names(function.global());
+            let is_only_called =
+                || is_hidden && function.direct_calls().is_some_and(|calls| calls.iter().all(is_edited));
+            let is_known_use = |at: &Use| match at.user.as_call() {
+                Some(call) => call.is_plain() && at.index == call.argument_count() && is_edited(&call),
+                None => {
+                    at.user.is_constant() && at.user.uses().iter().all(|list| list.user.name() == "llvm.compiler.used")
+                }
             };
             let (has_unknown_callers, is_only_offered) = if gpu.is_kernel(function) {
                 // Taking a kernel's address serves only to launch it.
@@ -75,7 +79,9 @@ impl Program {
             } else if function.is_local() {
                 (!is_only_called(), false)
             } else {
-                (true, matches!(function.linkage(), Linkage::LinkOnceODR | Linkage::WeakODR) && is_only_called())
+                let is_inline = matches!(function.linkage(), Linkage::LinkOnceODR | Linkage::WeakODR);
+                function.remove_dead_constant_users();
+                (true, is_inline && is_hidden && function.uses().iter().all(is_known_use))
             };
             let definition = &mut program.definitions[index];
             (definition.has_unknown_callers, definition.is_only_offered) = (has_unknown_callers, is_only_offered);

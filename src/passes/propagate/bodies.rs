@@ -4,7 +4,7 @@ use super::remarks::{Finding, Reason, describe, report};
 use super::versions::Versions;
 use super::{scalar_loads, split_loads};
 use crate::analysis::copyable::can_copy;
-use crate::analysis::points_to::{Called, Marks, Solution};
+use crate::analysis::points_to::{Called, Cause, Marks, Solution};
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Function, Opcode, Space, Value};
 use crate::rewrite::narrow::{Facts, Rest, narrow_function};
@@ -100,7 +100,9 @@ fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) -> Fact
     let space = |marks: Marks| gpu.space(marks.sole_memory(gpu).filter(|&memory| can_claim(context, memory))?);
     let facts: Facts = pointers.clone().filter_map(|(pointer, marks)| Some((pointer, space(marks)?))).collect();
     split_loads::run(context, body.function, &facts);
-    let left = narrow_function(context, body.function, &facts, Rest::Untouched);
+    let is_exported = instances().any(|it| matches!(it.cause, Some(Cause::UnknownCaller(root)) if !root.is_local()));
+    let left =
+        narrow_function(context, body.function, &facts, if is_exported { Rest::Exported } else { Rest::Untouched });
 
     if context.wants_remarks() {
         let marks: Map<Value, Marks> = pointers.collect();

@@ -67,7 +67,9 @@ define internal float @indexes(ptr byval(%Big) align 4 %table, ptr %out, i32 %i)
 
 ; CHECK-LABEL: define float @from_constant(
 ; CHECK-NEXT:  [[WEIGHTS:%.*]] = call ptr addrspace(4) @llvm.ptr.annotation.p4.p0(ptr addrspace(4) @weights,
-; CHECK-NEXT:  [[OUT:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %out,
+; CHECK-NEXT:  [[WORD:%.*]] = ptrtoint ptr %out to i64
+; CHECK-NEXT:  [[HIDDEN:%.*]] = call i64 @llvm.annotation.i64.p0(i64 [[WORD]],
+; CHECK-NEXT:  [[OUT:%.*]] = inttoptr i64 [[HIDDEN]] to ptr
 ; CHECK-NEXT:  call float @[[FOR_CONSTANT:indexes.private[.0-9]*]](ptr addrspace(4) [[WEIGHTS]], ptr [[OUT]], i32 %i)
 define float @from_constant(ptr %out, i32 %i) {
   %v = tail call float @indexes(ptr byval(%Big) align 4 addrspacecast (ptr addrspace(4) @weights to ptr), ptr %out, i32 %i)
@@ -75,7 +77,9 @@ define float @from_constant(ptr %out, i32 %i) {
 }
 
 ; CHECK-LABEL: define float @from_the_stack(
-; CHECK:       [[OUT:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %out,
+; CHECK:  [[WORD:%.*]] = ptrtoint ptr %out to i64
+; CHECK-NEXT:  [[HIDDEN:%.*]] = call i64 @llvm.annotation.i64.p0(i64 [[WORD]],
+; CHECK-NEXT:  [[OUT:%.*]] = inttoptr i64 [[HIDDEN]] to ptr
 ; CHECK:       {{= call}} float @indexes.private{{.*}}(ptr addrspace(5) %{{.*}}, ptr [[OUT]], i32 %i)
 define float @from_the_stack(ptr %in, ptr %out, i32 %i) {
   %t = alloca %Big, align 4
@@ -96,7 +100,9 @@ define float @changed_during_the_call(ptr %in, i32 %i) {
 }
 
 ; CHECK-LABEL: define float @from_anywhere(
-; CHECK-NEXT:  [[OUT:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %out,
+; CHECK-NEXT:  [[WORD:%.*]] = ptrtoint ptr %out to i64
+; CHECK-NEXT:  [[HIDDEN:%.*]] = call i64 @llvm.annotation.i64.p0(i64 [[WORD]],
+; CHECK-NEXT:  [[OUT:%.*]] = inttoptr i64 [[HIDDEN]] to ptr
 ; CHECK-NEXT:  call float @indexes(ptr byval([64 x float]) align 4 %in, ptr [[OUT]], i32 %i)
 define float @from_anywhere(ptr %in, ptr %out, i32 %i) {
   %v = call float @indexes(ptr byval(%Big) align 4 %in, ptr %out, i32 %i)

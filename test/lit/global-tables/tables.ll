@@ -16,10 +16,8 @@
 ; CHECK-DAG: @returned = private addrspace(1) constant [2 x i32] [i32 3, i32 4]
 @returned = private addrspace(4) constant [2 x i32] [i32 3, i32 4]
 
-; Another module's copy may have stayed in constant memory, so the two must not be merged.
-; CHECK-DAG: @"inline$global" = linkonce_odr addrspace(1) constant [2 x i32] [i32 5, i32 6]
-; The host may read the old symbol.
-; CHECK-DAG: @inline = weak_odr addrspace(4) constant
+; Another module's copy may stay in constant memory, and the two must have one address.
+; CHECK-DAG: @inline = linkonce_odr addrspace(4) constant
 @inline = linkonce_odr addrspace(4) constant [2 x i32] [i32 5, i32 6]
 
 ; CHECK-DAG: @only_read = internal addrspace(4) constant
@@ -41,7 +39,7 @@
 
 ; CHECK-LABEL: @publishes(
 ; CHECK-NEXT: store volatile ptr addrspacecast (ptr addrspace(1) @stored to ptr), ptr %job
-; CHECK-NEXT: store volatile ptr addrspacecast (ptr addrspace(1) @"inline$global" to ptr), ptr %job
+; CHECK-NEXT: store volatile ptr addrspacecast (ptr addrspace(4) @inline to ptr), ptr %job
 define void @publishes(ptr %job) {
 ; cast back: %constant = addrspacecast ptr %job to ptr addrspace(4)
   store volatile ptr addrspacecast (ptr addrspace(4) @stored to ptr), ptr %job

@@ -2,12 +2,14 @@
 ; RUN: %opt %nvptx -passes='spacefold-privatise<closed-world>' -S %s | FileCheck %s --implicit-check-not=.private
 ; RUN: %opt %nvptx -passes=spacefold-privatise -S %s | FileCheck %s --check-prefix=OPEN
 ; RUN: %opt %nvptx -passes='spacefold-privatise<closed-world;before-link>' -S %s | FileCheck %s --check-prefix=OPEN
-; OPEN-NOT: {{internal|\.private|llvm\.ptr\.annotation}}
+; OPEN-NOT: {{internal|\.private|annotation}}
 
 declare void @once() noduplicate
 
 ; CHECK-LABEL: define internal void @walk(
-; CHECK-NEXT: [[SEALED:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %p,
+; CHECK-NEXT: [[WORD:%.*]] = ptrtoint ptr %p to i64
+; CHECK-NEXT: [[HIDDEN:%.*]] = call i64 @llvm.annotation.i64.p0(i64 [[WORD]],
+; CHECK-NEXT: [[SEALED:%.*]] = inttoptr i64 [[HIDDEN]] to ptr
 ; CHECK-NEXT: call void @walk(ptr [[SEALED]])
 define void @walk(ptr %p) noinline {
   call void @walk(ptr %p)
@@ -31,7 +33,9 @@ define void @called_as_another_type(ptr %p) noinline {
 }
 
 ; CHECK-LABEL: define ptx_kernel void @kernel(
-; CHECK-NEXT: [[SEALED:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %p,
+; CHECK-NEXT: [[WORD:%.*]] = ptrtoint ptr %p to i64
+; CHECK-NEXT: [[HIDDEN:%.*]] = call i64 @llvm.annotation.i64.p0(i64 [[WORD]],
+; CHECK-NEXT: [[SEALED:%.*]] = inttoptr i64 [[HIDDEN]] to ptr
 ; CHECK-NEXT: call void @walk(ptr [[SEALED]])
 ; CHECK-NEXT: call void @must_be_unique(ptr %p)
 ; CHECK-NEXT: call void @opted_out(ptr %p)

@@ -26,7 +26,9 @@ define ptx_kernel void @three_combinations(ptr %global) {
 
 ; The exported name stays with the unknown callers, though it has no access of its own to tell its bodies apart.
 ; CHECK-LABEL: define void @exported(ptr %p)
-; CHECK-NEXT: [[P:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %p,
+; CHECK-NEXT: [[WORD:%.*]] = ptrtoint ptr %p to i64
+; CHECK-NEXT: [[HIDDEN:%.*]] = call i64 @llvm.annotation.i64.p0(i64 [[WORD]],
+; CHECK-NEXT: [[P:%.*]] = inttoptr i64 [[HIDDEN]] to ptr
 ; CHECK-NEXT: call void @leaf(ptr [[P]])
 ; CHECK-LABEL: define internal void @leaf(ptr %p)
 ; CHECK-NEXT: store i32 3, ptr %p

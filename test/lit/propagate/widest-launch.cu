@@ -4,7 +4,7 @@
 // RUN: %cuda --cuda-device-only -O3 -S %s -o - -DLIVE=96 | FileCheck %s --check-prefix=MOVED
 // RUN: %cuda --cuda-device-only -O3 -S %s -o - -DLIVE=48 -DBOUND | FileCheck %s --check-prefix=MOVED
 
-// HELD: access stays generic: with its space known, loads could move up and take the kernel from about {{[0-9]+}} registers
+// HELD: access stays generic: with its space known, loads could move up and take the code from about {{[0-9]+}} registers
 // HELD: ld.{{[bf]32}}
 
 // A small kernel stays under the limit, a large one is over it anyway, and ptxas keeps to a bound by itself.

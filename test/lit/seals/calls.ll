@@ -1,5 +1,5 @@
 ; The calls that we have changed pass and return opaque pointers, so that LLVM learns no space through them.
-; DEFINE: %{check} = FileCheck %s --implicit-check-not='call ptr @llvm.ptr.annotation'
+; DEFINE: %{check} = FileCheck %s --implicit-check-not='call {{.*}}annotation'
 ; RUN: %opt %nvptx -passes=spacefold-propagate -S %s -o %t.ll
 ; RUN: %{check} < %t.ll
 
@@ -20,9 +20,13 @@ define ptr @next(ptr %p, ptr %unused, ptr %absent, i32 %n) noinline {
 ; Null and numbers tell nothing.
 ; CHECK-LABEL: @arguments_and_result(
 ; CHECK-NEXT: [[P:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr addrspacecast (ptr addrspace(4) @table to ptr), ptr null, ptr null, i32 2,
-; CHECK-NEXT: [[UNUSED:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %other, ptr null, ptr null, i32 2,
+; CHECK-NEXT: [[WORD:%.*]] = ptrtoint ptr %other to i64
+; CHECK-NEXT: [[HIDDEN:%.*]] = call i64 @llvm.annotation.i64.p0(i64 [[WORD]],
+; CHECK-NEXT: [[UNUSED:%.*]] = inttoptr i64 [[HIDDEN]] to ptr
 ; CHECK-NEXT: %next = call ptr @next.private(ptr [[P]], ptr [[UNUSED]], ptr null, i32 %n)
-; CHECK-NEXT: [[NEXT:%.*]] = call ptr @llvm.ptr.annotation.p0.p0(ptr %next, ptr null, ptr null, i32 2,
+; CHECK-NEXT: [[WORD:%.*]] = ptrtoint ptr %next to i64
+; CHECK-NEXT: [[HIDDEN:%.*]] = call i64 @llvm.annotation.i64.p0(i64 [[WORD]],
+; CHECK-NEXT: [[NEXT:%.*]] = inttoptr i64 [[HIDDEN]] to ptr
 ; CHECK-NEXT: call void @unknown(ptr [[NEXT]])
 define ptx_kernel void @arguments_and_result(ptr %other, i32 %n) {
   %next = call ptr @next(ptr addrspacecast (ptr addrspace(4) @table to ptr), ptr %other, ptr null, i32 %n)

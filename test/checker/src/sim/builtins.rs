@@ -136,7 +136,7 @@ pub fn declared(name: &str, call: &Signature) -> Run<Op> {
         "amdgcn.dispatch.ptr" => Builtin::DispatchPacket,
         "amdgcn.kernarg.segment.ptr" => Builtin::ArgumentSegment,
         "amdgcn.lds.kernel.id" => Builtin::KernelNumber,
-        "ptr.annotation" => return Ok(call.pure(Rule::Cast(LLVMBitCast, Flags::default()))),
+        "annotation" | "ptr.annotation" => return Ok(call.pure(Rule::Cast(LLVMBitCast, Flags::default()))),
         "experimental.cttz.elts" => return Ok(call.pure(Rule::FirstSetLane)),
         "uadd.with.overflow" => return Ok(call.pure(Rule::WithCarry(LLVMAdd))),
         "usub.with.overflow" => return Ok(call.pure(Rule::WithCarry(LLVMSub))),
