@@ -24,7 +24,7 @@ add_custom_target(spacefold-cargo ALL
   COMMENT "Building Spacefold for LLVM ${llvm}"
   USES_TERMINAL VERBATIM)
 
-include("${PROJECT_SOURCE_DIR}/cmake/spacefold-target.cmake")
+include("${PROJECT_SOURCE_DIR}/cli/cmake/spacefold-target.cmake")
 add_library(spacefold-plugin INTERFACE)
 add_library(spacefold::plugin ALIAS spacefold-plugin)
 add_dependencies(spacefold-plugin spacefold-cargo)
