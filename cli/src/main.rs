@@ -1,6 +1,7 @@
 //! The `spacefold` command. It drives the real clang, opt and llc, and links no LLVM of its own.
 
 mod assembly;
+mod count;
 mod flags;
 mod process;
 mod report;
@@ -27,12 +28,16 @@ enum Cli {
     Report(report::Arguments),
     /// Print the clang flags that load the plugin, after checking that clang can load it
     Flags(flags::Arguments),
+    /// Print as JSON what a file of assembly holds
+    #[command(hide = true)]
+    Count(count::Arguments),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse() {
         Cli::Report(arguments) => report::run(&arguments),
         Cli::Flags(arguments) => flags::run(&arguments),
+        Cli::Count(arguments) => count::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("spacefold: error: {error:#}");

@@ -3,17 +3,26 @@
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Cost, Parsed};
+use super::{Cost, Counts, Kernel, Parsed};
+
+const OPTIONAL_ARGUMENTS: [&str; 6] = [
+    "hidden_completion_action",
+    "hidden_default_queue",
+    "hidden_heap_v1",
+    "hidden_hostcall_buffer",
+    "hidden_multigrid_sync_arg",
+    "hidden_queue_ptr",
+];
 
 #[derive(Deserialize)]
 struct Metadata {
     #[serde(rename = "amdhsa.kernels")]
-    kernels: Vec<Kernel>,
+    kernels: Vec<KernelMetadata>,
 }
 
 /// The stack and the registers include what the kernel's callees need.
 #[derive(Deserialize)]
-struct Kernel {
+struct KernelMetadata {
     #[serde(rename = ".name")]
     name: String,
     #[serde(rename = ".args", default)]
@@ -38,7 +47,8 @@ pub(super) fn parse(text: &str) -> Result<Parsed<'_>> {
     let mut parsed = Parsed::default();
     let mut current = None;
     for line in code.lines() {
-        let line = line.split_once(';').map_or(line, |(code, _)| code).trim();
+        let (line, comment) = line.split_once(';').unwrap_or((line, ""));
+        let line = line.trim();
         let (opcode, operands) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let alias = if opcode == ".set" { operands.split_once(',') } else { line.split_once(" = ") };
         if let Some((name, value)) = alias {
@@ -49,7 +59,8 @@ pub(super) fn parse(text: &str) -> Result<Parsed<'_>> {
             current = None;
         } else if let Some(name) = current {
             let symbol = parsed.symbols.entry(name).or_default();
-            symbol.generic_accesses += u64::from(opcode.starts_with("flat_"));
+            count_instruction(opcode, &mut symbol.counts);
+            symbol.counts.spill_bytes += spilled_bytes(comment).unwrap_or(0);
             // Code names a symbol through a relocation, and data as an address.
             if operands.contains('@') || [".quad", ".long"].contains(&opcode) {
                 symbol.mentions.extend(words(operands));
@@ -65,9 +76,46 @@ pub(super) fn parse(text: &str) -> Result<Parsed<'_>> {
             hidden_arguments: Some(kernel.arguments.iter().filter(is_hidden).count() as u64),
             registers: Some(kernel.registers),
         };
-        parsed.kernels.insert(kernel.name, cost);
+        let kinds = kernel.arguments.into_iter().map(|argument| argument.kind);
+        let optional_arguments = kinds.filter(|kind| OPTIONAL_ARGUMENTS.contains(&kind.as_str())).collect();
+        parsed.kernels.insert(kernel.name, Kernel { cost, optional_arguments, ..Kernel::default() });
     }
     Ok(parsed)
+}
+
+/// A disassembly has no metadata, and so no kernels.
+pub(super) fn parse_disassembly(text: &str) -> Parsed<'_> {
+    let mut parsed = Parsed::default();
+    for line in text.lines() {
+        if let Some((_, name)) = line.strip_suffix(">:").and_then(|label| label.split_once('<')) {
+            parsed.symbols.entry(name).or_default();
+        } else if let Some((opcode, (_, symbol))) = line.split_whitespace().next().zip(parsed.symbols.last_mut()) {
+            count_instruction(opcode, &mut symbol.counts);
+        }
+    }
+    parsed
+}
+
+/// Counts nothing for a label or a directive.
+fn count_instruction(opcode: &str, counts: &mut Counts) {
+    let Some((family, operation)) = opcode.split_once('_') else { return };
+    if !family.starts_with(|c: char| c.is_ascii_lowercase()) || opcode.contains(':') {
+        return;
+    }
+    let is = |starts: &[&str]| {
+        matches!(family, "flat" | "global" | "ds") && starts.iter().any(|start| operation.starts_with(start))
+    };
+    counts.instructions += 1;
+    counts.generic_accesses += u64::from(family == "flat");
+    counts.stack_accesses += u64::from(family == "scratch");
+    counts.reads += u64::from(is(&["load", "read"]));
+    counts.writes += u64::from(is(&["store", "write", "atomic", "add"]));
+}
+
+/// Reads the comment `4-byte Folded Spill`.
+fn spilled_bytes(comment: &str) -> Option<u64> {
+    let (bytes, kind) = comment.rsplit(';').next()?.trim().split_once("-byte ")?;
+    kind.ends_with("Spill").then(|| bytes.parse().ok())?
 }
 
 /// Identifiers. One with unusual characters stands in quotes.

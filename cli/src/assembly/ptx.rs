@@ -1,6 +1,8 @@
-//! Reads PTX as LLVM writes it.
+//! Reads PTX as LLVM and nvcc write it.
 
-use super::{Cost, Parsed, Symbol};
+use std::collections::HashSet;
+
+use super::{Counts, Kernel, Parsed, Symbol};
 
 pub(super) fn parse(text: &str) -> Parsed<'_> {
     let mut parsed = Parsed::default();
@@ -8,17 +10,20 @@ pub(super) fn parse(text: &str) -> Parsed<'_> {
     let mut header = None;
     let mut body = Symbol::default();
     let mut depth = 0;
-    for line in text.lines() {
-        let line = line.split_once("//").map_or(line, |(code, _)| code).trim();
-        if line.starts_with(".file") {
-            continue;
+    // The shared variables, and each variable that an initialiser casts, after the initialiser's name.
+    let (mut shared, mut casts) = (HashSet::new(), Vec::new());
+    for line in code_lines(text) {
+        if line.starts_with('.') && line.contains(".shared ") {
+            shared.insert(declared_name(line));
         }
         if depth == 0 {
             if let Some(function) = function_header(line) {
                 header = Some(function);
             } else if let Some((declaration, value)) = line.split_once('=') {
-                let name = declaration.split('[').next().and_then(|start| words(start).last()).unwrap_or_default();
+                let name = declared_name(declaration);
                 parsed.symbols.insert(name, Symbol { mentions: words(value).collect(), ..Symbol::default() });
+                let cast = value.split("generic(").skip(1).filter_map(|operand| words(operand).next());
+                casts.extend(cast.map(|variable| (name, variable)));
             } else if let Some(alias) = line.strip_prefix(".alias ") {
                 let mut names = words(alias);
                 let name = names.next().unwrap_or_default();
@@ -38,12 +43,40 @@ pub(super) fn parse(text: &str) -> Parsed<'_> {
             if let Some((name, is_kernel)) = header.take() {
                 parsed.symbols.insert(name, symbol);
                 if is_kernel {
-                    parsed.kernels.insert(name.to_owned(), Cost::default());
+                    parsed.kernels.insert(name.to_owned(), Kernel::default());
                 }
             }
         }
     }
+    for (holder, variable) in casts {
+        parsed.symbols[holder].counts.static_casts += u64::from(shared.contains(variable));
+    }
     parsed
+}
+
+/// The lines without their comments. A block comment divides its line.
+fn code_lines(text: &str) -> Vec<&str> {
+    let (mut pieces, mut in_comment) = (Vec::new(), false);
+    // A file's name may hold anything.
+    for mut rest in text.lines().filter(|line| !line.trim_start().starts_with(".file")) {
+        loop {
+            if in_comment {
+                let Some((_, after)) = rest.split_once("*/") else { break };
+                (rest, in_comment) = (after, false);
+            }
+            let code = rest.split_once("//").map_or(rest, |(code, _)| code);
+            let block = code.find("/*");
+            pieces.push(code[..block.unwrap_or(code.len())].trim());
+            let Some(start) = block else { break };
+            (rest, in_comment) = (&rest[start + 2..], true);
+        }
+    }
+    pieces
+}
+
+/// Reads `.shared .align 4 .b8 NAME[16]`.
+fn declared_name(declaration: &str) -> &str {
+    declaration.split('[').next().and_then(|start| words(start).last()).unwrap_or_default()
 }
 
 /// Reads `.visible .entry NAME(` or `.func (.param .b32 result) NAME(`.
@@ -63,74 +96,35 @@ fn read_statement<'a>(statement: &'a str, function: &mut Symbol<'a>) {
         let size = statement.split(['[', ']']).nth(1).and_then(|size| size.parse::<u64>().ok());
         function.frame_bytes += size.unwrap_or(0);
     } else if opcode != ".loc" {
-        function.generic_accesses += u64::from(is_generic_access(opcode));
+        count_instruction(opcode, &mut function.counts);
         // Before LLVM 21 a callee stands on a line of its own, where an opcode would.
         function.mentions.extend(words(opcode).filter(|_| !opcode.contains('.')).chain(tokens.flat_map(words)));
     }
 }
 
-fn is_generic_access(opcode: &str) -> bool {
+fn count_instruction(opcode: &str, counts: &mut Counts) {
+    counts.constant_casts += u64::from(opcode.starts_with("cvta.const"));
     let mut parts = opcode.split(['.', ':']);
-    matches!(parts.next(), Some("ld" | "ldu" | "st" | "atom" | "red"))
-        && !parts.any(|part| matches!(part, "global" | "shared" | "local" | "const" | "param"))
+    let is_load = match (parts.next(), parts.clone().next()) {
+        (Some("ld" | "ldu"), Some(_)) | (Some("wmma"), Some("load")) => true,
+        (Some("st" | "atom" | "red"), Some(_)) | (Some("wmma"), Some("store")) => false,
+        _ => return,
+    };
+    counts.read_only_loads += u64::from(parts.clone().any(|part| part == "nc"));
+    match parts.find(|part| matches!(*part, "global" | "shared" | "local" | "const" | "param")) {
+        Some("param") => {}
+        Some("local") => counts.stack_accesses += 1,
+        space => {
+            counts.generic_accesses += u64::from(space.is_none());
+            counts.constant_accesses += u64::from(space == Some("const"));
+            counts.reads += u64::from(is_load);
+            counts.writes += u64::from(!is_load);
+        }
+    }
 }
 
 /// Identifiers, without registers and numbers.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !"_$%".contains(c));
     words.filter(|word| word.starts_with(|c: char| c != '%' && !c.is_ascii_digit()))
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::assembly::{Gpu, read};
-
-    const PTX: &str = r#"
-.func (.param .b32 func_retval0) leaf
-(
-    .param .b64 leaf_param_0
-)
-;
-.global .align 8 .u64 table[2] = {0, by_table};
-.func (.param .b32 func_retval0) leaf(
-    .param .b64 leaf_param_0
-)
-{
-    .local .align 4 .b8 __local_depot0[16];
-    ld.param.b64 %rd1, [leaf_param_0];
-    ld.v2.b32 {%r1, %r2}, [%rd1]; // st.b32 in a comment {
-    { .reg .pred p; @p atom.add.u32 %r1, [%rd1], 1; ld.shared::cta.b32 %r1, [%rd1];
-}
-    call.uni (retval0), leaf, (param0);
-}
-.func by_table()
-{
-    .local .align 4 .b8 __local_depot1[4];
-    st.volatile.b32 [%rd1], %r1;
-}
-.visible .func unreached()
-{
-    ld.b32 %r1, [%rd1];
-}
-    .file 1 "odd {name = .entry x.cu"
-.visible .entry kernel()
-.maxntid 64, 1, 1
-{
-    .local .align 4 .b8 __local_depot3[100];
-    ld.global.nc.b64 %rd1, [table+8];
-    call.uni (retval0),
-    leaf,
-    (param0);
-}
-"#;
-
-    #[test]
-    fn a_kernel_is_charged_with_what_it_reaches() {
-        let assembly = read(Gpu::Nvptx, PTX).unwrap();
-        assert_eq!(assembly.kernels.len(), 1);
-        let cost = assembly.kernels["kernel"];
-        assert_eq!((cost.generic_accesses, cost.stack_bytes), (3, 116));
-        assert_eq!(assembly.reached["leaf"].generic_accesses, 2);
-        assert!(!assembly.reached.contains_key("unreached"));
-    }
 }
