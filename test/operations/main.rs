@@ -7,18 +7,13 @@
 mod catalogue;
 mod processor;
 mod program;
-#[path = "../support/mod.rs"]
-mod support;
 
 use catalogue::Operation;
 use processor::{Outcome, Processor};
 use program::{Route, Space};
+use test_support::{LLVM, generic_accesses};
 
 const ALL_ROUTES: &[Route] = &[Route::Call, Route::Memory, Route::Copy, Route::Direct];
-
-fn llvm() -> u32 {
-    support::LLVM_MAJOR.parse().unwrap()
-}
 
 /// Those of `operations` that the back end compiles on a generic pointer.
 fn compiling<'a>(processor: Processor, operations: &[&'a Operation]) -> Vec<&'a Operation> {
@@ -113,7 +108,7 @@ fn check(processor: Processor, routes: &[Route]) -> Vec<String> {
         failures(processor, &operations, &spaces, route)
     };
     // Other back ends infer spaces themselves, and then fail with no help from the plugin.
-    let hides = |&&route: &&Route| route != Route::Direct || (!processor.is_nvidia() && llvm() >= 22);
+    let hides = |&&route: &&Route| route != Route::Direct || (!processor.is_nvidia() && *LLVM >= 22);
     routes.iter().filter(hides).flat_map(by_route).collect()
 }
 
@@ -122,15 +117,13 @@ fn assert_none(failures: &[String]) {
 }
 
 macro_rules! processors {
-    ($($name:ident: $routes:expr,)*) => {$(
+    ($($(#[$attribute:meta])* $name:ident: $routes:expr,)*) => {$(
         #[test]
+        $(#[$attribute])*
         fn $name() {
             let processor = Processor(stringify!($name));
-            let known = processor.all_of_its_target().contains(&processor);
-            assert!(known || llvm() < 22, "LLVM does not list the processor");
-            if known {
-                assert_none(&check(processor, $routes));
-            }
+            assert!(processor.all_of_its_target().contains(&processor), "LLVM does not list the processor");
+            assert_none(&check(processor, $routes));
         }
     )*};
 }
@@ -140,6 +133,7 @@ processors! {
     sm_60: &[Route::Call],
     sm_70: &[Route::Call],
     sm_90: ALL_ROUTES,
+    #[cfg_attr(feature = "llvm19", ignore = "needs LLVM 20")]
     sm_120: &[Route::Call],
     gfx803: &[Route::Call],
     gfx900: &[Route::Call],
@@ -148,6 +142,7 @@ processors! {
     gfx1030: &[Route::Call],
     gfx1100: &[Route::Call],
     gfx1200: &[Route::Call],
+    #[cfg_attr(any(feature = "llvm19", feature = "llvm20"), ignore = "needs LLVM 21")]
     gfx1250: &[Route::Again],
 }
 
@@ -181,12 +176,10 @@ fn only_the_plugin_sees_the_spaces() {
         for route in [Route::Call, Route::Memory] {
             let spaces = [Space::Global, Space::Shared, Space::Constant, Space::Stack];
             let module = program(processor, &[&load], &spaces, route);
-            let generic_loads = |with_plugin| {
-                let assembly = compile(processor, &module, route, with_plugin).unwrap();
-                ["flat_load", "ld.b16", "ld.u16"].iter().map(|opcode| assembly.matches(opcode).count()).sum::<usize>()
-            };
+            let generic_loads =
+                |with_plugin| generic_accesses(&compile(processor, &module, route, with_plugin).unwrap());
             let (stock, ours) = (generic_loads(false), generic_loads(true));
-            let hidden = if route == Route::Call { 1 } else { spaces.len() };
+            let hidden = if route == Route::Call { 1 } else { spaces.len() as u64 };
             assert_eq!((stock, ours), (hidden, 0), "{} by {route:?}", processor.0);
         }
     }

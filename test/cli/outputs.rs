@@ -111,12 +111,8 @@ fn flags_for_opt_and_llc_write_nothing() {
 }
 
 #[test]
+#[ignore = "needs a kernel with Landlock"]
 fn a_wrapper_cannot_write_where_the_kernel_can_stop_it() {
-    use landlock::{AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr};
-    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-    if strict.handle_access(AccessFs::Truncate).is_err() {
-        return eprintln!("skipped: this kernel has no Landlock");
-    }
     let scratch = Scratch::new();
     scratch.write_script("wrapper", "(echo ran >log; rm mine) 2>/dev/null\nexec clang++ \"$@\"");
     assert_leaves_no_trace(&scratch, &mut project(&scratch, "./wrapper", ""));

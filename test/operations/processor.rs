@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
-use crate::support::{LLVM_BIN, plugin};
+use test_support::{LLVM, LLVM_BIN, plugin};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Processor(pub &'static str);
@@ -34,9 +33,9 @@ impl Processor {
     }
 
     fn tool(self, name: &str) -> Command {
-        let mut tool = Command::new(Path::new(LLVM_BIN).join(name));
+        let mut tool = Command::new(LLVM_BIN.join(name));
         if self.is_nvidia() {
-            let ptx = if crate::llvm() >= 21 { "-mattr=+ptx88" } else { "-mattr=+ptx85" };
+            let ptx = if *LLVM >= 21 { "-mattr=+ptx88" } else { "-mattr=+ptx85" };
             tool.args(["-mtriple=nvptx64-nvidia-cuda", ptx]);
         } else {
             tool.arg("-mtriple=amdgcn-amd-amdhsa");
@@ -56,7 +55,7 @@ impl Processor {
     }
 
     pub fn optimise(self, module: &str, passes: &str, with_plugin: bool) -> Outcome {
-        let load = format!("-load-pass-plugin={}", plugin().unwrap().display());
+        let load = format!("-load-pass-plugin={}", plugin().display());
         self.run("opt", &["-S", "-passes", passes, &load][..3 + usize::from(with_plugin)], module)
     }
 

@@ -33,7 +33,7 @@ fn the_counts_are_those_of_clang_s_own_output() {
             .args(["--offload-device-only", "-S", "-o-", "gather.cu"])
             .succeeds();
         let report = scratch.report(&[&["gather.cu", "--"], language].concat());
-        assert_eq!(change(&report["units"][0], "generic_accesses"), (generic_accesses(&stock) as u64, 0));
+        assert_eq!(change(&report["units"][0], "generic_accesses"), (generic_accesses(&stock), 0));
     }
 }
 

@@ -106,7 +106,7 @@ impl Catalogue {
             "udec_wrap",
         ];
         let mut on_floats = vec!["fadd", "fsub", "fmax", "fmin"];
-        if crate::llvm() >= 21 {
+        if *test_support::LLVM >= 21 {
             on_integers.extend(["usub_cond", "usub_sat"]);
             on_floats.extend(["fmaximum", "fminimum"]);
         }
@@ -157,7 +157,7 @@ impl Catalogue {
             }
         }
         // The alignment is an operand until LLVM 22.
-        let align = if crate::llvm() >= 22 { "" } else { "i32 4, " };
+        let align = if *test_support::LLVM >= 22 { "" } else { "i32 4, " };
         let mask = "%m = load <2 x i1>, ptr addrspace(1) %g";
         let lanes = "%l = getelementptr i64, PTR %p, <2 x i32> <i32 0, i32 2>";
         for (read, write, address) in [("load", "store", "PTR %p"), ("gather", "scatter", "<2 x PTR> %l")] {
@@ -168,7 +168,7 @@ impl Catalogue {
             }
         }
         // As PTX has, from sm_100 on, for 256 bits.
-        let wide = if crate::llvm() >= 22 { "PTR align 32 %p" } else { "PTR %p, i32 32" };
+        let wide = if *test_support::LLVM >= 22 { "PTR align 32 %p" } else { "PTR %p, i32 32" };
         let lanes = "<4 x i1> <i1 1, i1 0, i1 1, i1 1>";
         self.add(&["<4 x i64>"], &format!("%r = call TYPE @llvm.masked.load({wide}, {lanes}, TYPE %v)"));
         self.add(&["<4 x i64>"], &format!("call void @llvm.masked.store(TYPE %v, {wide}, {lanes})"));
@@ -192,7 +192,7 @@ impl Catalogue {
         for space in ["global", "shared", "shared.cluster", "const", "local"] {
             self.add(&["i1"], &format!("%r = call i1 @llvm.nvvm.isspacep.{space}(ptr %p)"));
         }
-        if crate::llvm() >= 22 {
+        if *test_support::LLVM >= 22 {
             self.add(&["i32"], "call void @llvm.nvvm.prefetch.tensormap(PTR %p)");
         }
     }
@@ -202,18 +202,18 @@ impl Catalogue {
             self.add(&["i1"], &format!("%r = call i1 @llvm.amdgcn.is.{space}(ptr %p)"));
         }
         let mut names = vec!["fmin.num", "fmax.num"];
-        if crate::llvm() == 19 {
+        if *test_support::LLVM == 19 {
             names.extend(["fadd", "fmin", "fmax"]);
         }
         for name in names {
             self.add(&["float", "double"], &format!("%r = call TYPE @llvm.amdgcn.flat.atomic.{name}(PTR %p, TYPE %v)"));
         }
-        let bytes = if crate::llvm() >= 22 { "i64" } else { "i32" };
+        let bytes = if *test_support::LLVM >= 22 { "i64" } else { "i32" };
         let resource =
             format!("%b = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(PTR %p, i16 0, {bytes} 64, i32 0)");
         let load = "%r = call i32 @llvm.amdgcn.raw.ptr.buffer.load(ptr addrspace(8) %b, i32 %v, i32 0, i32 0)";
         self.add(&["i32"], &format!("{resource}\n{load}"));
-        if crate::llvm() >= 21 {
+        if *test_support::LLVM >= 21 {
             let call = "call void @llvm.amdgcn.load.to.lds(PTR %p, ptr addrspace(3) %v, i32 4, i32 0, i32 0)";
             self.add(&["ptr addrspace(3)"], call);
         }

@@ -87,11 +87,9 @@ fn host_code_is_unchanged_byte_for_byte() {
 }
 
 #[test]
+#[ignore = "needs a rustc that is built on the plugin's LLVM"]
 fn rustc_loads_the_plugin_for_an_nvptx_kernel() {
     let scratch = Scratch::new();
-    if !scratch.command("rustc").arg("-vV").succeeds().contains(&format!("LLVM version: {}.", *LLVM)) {
-        return eprintln!("skipped: this rustc is not built on LLVM {}", *LLVM);
-    }
     let compile = |flags: &[String]| {
         let mut rustc = scratch.command("rustc");
         rustc.env("RUSTC_BOOTSTRAP", "1").args(["--edition=2024", "--crate-type=lib", "-O", "--emit=asm=-"]);

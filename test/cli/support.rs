@@ -1,50 +1,28 @@
-//! A scratch directory to work in, and what cargo has just built.
+//! A scratch directory to work in.
 
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
-use std::sync::LazyLock;
+use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
-
-pub const SPACEFOLD: &str = env!("CARGO_BIN_EXE_spacefold");
+pub use test_support::*;
 
 /// Flags that compile device code, whether or not a toolkit is installed.
 pub const CUDA: &[&str] = &["-xcuda", "--offload-arch=sm_80", "--cuda-feature=+ptx80", "-nogpuinc", "-nogpulib", "-O3"];
 pub const HIP: &[&str] = &["-xhip", "--offload-arch=gfx942", "-nogpuinc", "-nogpulib", "-O3"];
 pub const OPENCL: &[&str] = &["-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O3"];
 
-pub fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// Cargo leaves the library beside the test programs.
-pub fn plugin() -> PathBuf {
-    std::env::current_exe().unwrap().with_file_name("libspacefold.so")
-}
-
-/// The major version of LLVM that the plugin was built for.
-pub static LLVM: LazyLock<u32> = LazyLock::new(|| {
-    let stamp = Command::new("grep").args(["-aoE", "-m1", "Spacefold for LLVM [0-9]+"]).arg(plugin()).succeeds();
-    stamp.split_whitespace().next_back().unwrap().parse().unwrap()
-});
-
-pub static LLVM_BIN: LazyLock<PathBuf> = LazyLock::new(|| {
-    let config = std::env::var_os("LLVM_CONFIG").unwrap_or_else(|| format!("llvm-config-{}", *LLVM).into());
-    Command::new(config).arg("--bindir").succeeds().trim().into()
-});
-
 /// Its name has a space and a letter outside ASCII, so that every test tries both.
 pub struct Scratch(TempDir);
 
 impl Scratch {
-    /// Holds a copy of `tests/inputs`.
+    /// Holds a copy of `inputs`.
     pub fn new() -> Self {
         let scratch = Self(tempfile::Builder::new().prefix("spacefold tëst ").tempdir().unwrap());
-        for input in fs::read_dir(checkout().join("cli/tests/inputs")).unwrap().map(Result::unwrap) {
+        for input in fs::read_dir(checkout().join("test/cli/inputs")).unwrap().map(Result::unwrap) {
             fs::copy(input.path(), scratch.path(input.file_name())).unwrap();
         }
         scratch
@@ -79,7 +57,7 @@ impl Scratch {
     }
 
     pub fn spacefold(&self, arguments: &[&str]) -> Command {
-        let mut command = self.command(SPACEFOLD);
+        let mut command = self.command(command());
         command.env("SPACEFOLD_PLUGIN", plugin()).args(arguments);
         command
     }
@@ -94,28 +72,6 @@ impl Scratch {
     }
 }
 
-pub trait Outcome {
-    /// Asserts the status, and returns standard output and standard error.
-    fn exits(&mut self, status: i32) -> (String, String);
-
-    fn succeeds(&mut self) -> String {
-        self.exits(0).0
-    }
-}
-
-impl Outcome for Command {
-    fn exits(&mut self, expected: i32) -> (String, String) {
-        let Output { status, stdout, stderr } = self.output().unwrap_or_else(|error| panic!("{self:?}: {error}"));
-        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        assert_eq!(status.code(), Some(expected), "{self:?}\n{stdout}{stderr}");
-        (stdout, stderr)
-    }
-}
-
-pub fn json(text: &str) -> Value {
-    serde_json::from_str(text).unwrap()
-}
-
 /// A figure of a unit's first kernel, before and after.
 pub fn change(unit: &Value, figure: &str) -> (u64, u64) {
     let at = |time: &str| unit["kernels"][0][time][figure].as_u64().unwrap_or_else(|| panic!("no {figure} in {unit}"));
@@ -126,13 +82,4 @@ pub fn change(unit: &Value, figure: &str) -> (u64, u64) {
 pub fn assert_no_generic_access_is_left(unit: &Value) {
     let (before, after) = change(unit, "generic_accesses");
     assert!(before > 0 && after == 0, "{unit:#}");
-}
-
-/// Counts in PTX or AMDGPU assembly, without the command's help.
-pub fn generic_accesses(assembly: &str) -> usize {
-    let is_generic = |opcode: &&str| {
-        let has_space = [".global", ".shared", ".local", ".const", ".param"].iter().any(|space| opcode.contains(space));
-        opcode.starts_with("flat_") || (["ld.", "st."].iter().any(|start| opcode.starts_with(start)) && !has_space)
-    };
-    assembly.lines().filter_map(|line| line.split_whitespace().next()).filter(is_generic).count()
 }

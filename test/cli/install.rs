@@ -57,7 +57,7 @@ fn assert_optimised(scratch: &Scratch, prefix: &Path) {
 /// Unpacks a tarball of what cargo has just built, and moves it to `prefix`.
 fn unpack(scratch: &Scratch) {
     fs::create_dir(scratch.path("built")).unwrap();
-    scratch.command("strip").args(["--strip-debug", "-o", "built/spacefold", SPACEFOLD]).succeeds();
+    scratch.command("strip").args(["--strip-debug", "-o", "built/spacefold"]).arg(command()).succeeds();
     scratch.command("strip").args(["--strip-debug", "-o", "built/libspacefold.so"]).arg(plugin()).succeeds();
     let tarball =
         scratch.command(checkout().join("scripts/package")).args(["--built", "built", "--out", "dist"]).succeeds();
@@ -111,7 +111,7 @@ fn from_a_git_url() {
     git(&["commit", "--message=Snapshot"]);
 
     // To save minutes, only Spacefold itself is compiled, unoptimised. Its dependencies are borrowed from this build.
-    let built = Path::new(SPACEFOLD).parent().unwrap();
+    let built = command().parent().unwrap().to_owned();
     let directory = built.file_name().unwrap().to_str().unwrap();
     let profile = if directory == "debug" { "dev" } else { directory };
     let unoptimised =
@@ -126,7 +126,7 @@ fn from_a_git_url() {
     let target = fetched.join("cargo").join(directory);
     fs::create_dir_all(&target).unwrap();
     let mut borrow = scratch.command("find");
-    borrow.current_dir(built).args([".fingerprint", "build", "deps", "-mindepth", "1", "-maxdepth", "1"]);
+    borrow.current_dir(&built).args([".fingerprint", "build", "deps", "-mindepth", "1", "-maxdepth", "1"]);
     borrow.args(["!", "-name", "*spacefold*", "!", "-name", "*.o", "-exec", "cp", "-a", "--parents", "-t"]);
     borrow.arg(&target).args(["{}", "+"]).succeeds();
 
