@@ -69,12 +69,12 @@ def emit_assembly(run: Run, result: Result) -> Path:
 def measure_nvptx(run: Run, result: Result, ptx: Path) -> None:
     unit = result.unit
     result.files["ptx"] = ptx
-    code = assembly.read_ptx(ptx.read_text(), unit.kernel_pattern)
-    result.generic_by_function = assembly.generic_in_ptx(code)
+    code = assembly.read(ptx, [unit.kernel_pattern])
+    result.generic_by_function = code.generic_by_function
     if run.quick:
         return
     from_source = "bc" not in result.files
-    only = code.kernels if from_source and unit.kernel_pattern != "*" else []
+    only = list(code.kernels) if from_source and unit.kernel_pattern != "*" else []
     step = compilers.ptxas(run.cache, unit, ptx, only)
     result.files |= {"cubin": step.output, "ptxas.log": step.stderr}
     instructions = assembly.sass_instructions(step.output)
@@ -83,10 +83,9 @@ def measure_nvptx(run: Run, result: Result, ptx: Path) -> None:
 
 def measure_amdgpu(run: Run, result: Result, path: Path) -> None:
     result.files["s"] = path
-    text = path.read_text()
-    code = assembly.read_gcn(text)
-    result.generic_by_function = assembly.generic_in_gcn(code)
-    result.resources = assembly.gcn_resources(text, code)
+    code = assembly.read(path)
+    result.generic_by_function = code.generic_by_function
+    result.resources = assembly.amdgpu_resources(code)
     if not run.quick:
         result.files["o"] = compilers.amdgpu_object(run.cache, result.unit, path).output
 

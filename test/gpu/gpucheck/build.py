@@ -155,10 +155,8 @@ def report(bundle: Bundle, workloads: Sequence[Workload], ours: Sequence[str]) -
         file = bundle.file(workload.modules[0], build, arch, "ptx")
         if not file.exists():
             return ""
-        code = assembly.read_ptx(
-            file.read_text(), workload.job(Size(small=True)).launches[-1].kernel
-        )
-        return str(sum(assembly.generic_in_ptx(code).values()))
+        code = assembly.read(file, [workload.job(Size(small=True)).launches[-1].kernel])
+        return str(sum(code.generic_by_function.values()))
 
     rows = [[w.name, *(generic(w, build) for build in builds)] for w in workloads if w.kind.timed]
     print(markdown([f"Generic accesses for sm_{arch}", *builds], rows), end="\n\n")
@@ -193,6 +191,8 @@ def pack(directory: Path, archive: Path) -> None:
 def build(args: argparse.Namespace) -> bool:
     toolchain = toolchain_for(args)
     given = args.plugin or [str(cargo_build(ROOT, "libspacefold.so"))]
+    if not assembly.COMMAND.is_file():
+        cargo_build(ROOT, assembly.COMMAND.name)
     built = plugins(given, toolchain.cache)
     bundle = Bundle(args.bundle.resolve(), manifest(toolchain, built, args.arch or [80, 90]))
     clear(bundle.directory)

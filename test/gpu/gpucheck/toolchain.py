@@ -143,8 +143,5 @@ class Toolchain:
     def assemble(self, module: Module, arch: int, ptx: Path, wanted: Sequence[str]) -> Step:
         options = [f"-arch=sm_{arch}"]
         if module.route is Route.CORPUS:
-            functions = assembly.PTX_FUNCTION.finditer(ptx.read_text())
-            kernels = (found[2] for found in functions if found[1] == "entry")
-            chosen = [name for name in kernels if any(fnmatchcase(name, w) for w in wanted)]
-            options.append(f"--entry={','.join(chosen)}")
+            options.append(f"--entry={','.join(assembly.read(ptx, wanted).kernels)}")
         return self.cache.run(self.ptxas, [*options, ptx, "-o", OUTPUT])
