@@ -5,7 +5,18 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from bench import check, compilers, corpus, cost, counts, document, options, scaling, tables
+from bench import (
+    assembly,
+    check,
+    compilers,
+    corpus,
+    cost,
+    counts,
+    document,
+    options,
+    scaling,
+    tables,
+)
 from bench.cache import Cache
 from bench.compilers import Plugin
 from bench.corpus import Unit, UsageError
@@ -22,6 +33,8 @@ def prepare(args: Namespace) -> Run:
     needs_plugin = args.command != "counts" or "spacefold" in args.configs
     if needs_plugin and not args.plugin.is_file():
         raise UsageError(f"no plugin at {args.plugin}: run 'cargo build --release'")
+    if args.command not in ("passes", "scaling"):
+        assembly.command()
     cache = Cache(args.corpus / "cache", args.cpu_limit)
     plugin = None
     if needs_plugin:
@@ -52,23 +65,21 @@ def run_counts(run: Run, args: Namespace) -> Report:
         raise UsageError("nvcc compiles only sm_90 units")
     results = compile_all(run, args, list(dict.fromkeys(work)))
     grid = Grid(results)
-    parts = [tables.totals(grid)]
-    if "spacefold" in grid.configs and len(grid.configs) > 1:
-        parts.append(tables.losses(grid))
-    parts.append(tables.by_unit(grid, tables.GENERIC))
-    details = [tables.by_unit(grid, measure) for measure in tables.MEASURES[1:]]
-    if args.write:
-        parts.insert(0, f"![Generic accesses left by each compiler]({document.CHART.name})")
-        details = ["<details><summary>The other measures</summary>", *details, "</details>"]
-    if args.write or args.long:
-        parts += details
+    has_peers = "spacefold" in grid.configs and len(grid.configs) > 1
+    losses = [tables.losses(grid)] if has_peers else []
+    details = [
+        tables.by_unit(grid, it) for it in (tables.MEASURES if args.long else [tables.GENERIC])
+    ]
+    chart = f"![Generic accesses left by each compiler]({document.CHART.name})"
+    text = "\n\n".join([tables.totals(grid), *losses, *details])
+    summary = "\n\n".join([chart, tables.totals(grid, tables.STATIC), *losses])
     # A peer that fails is a result. It shows in the tables, and does not fail the run.
     for message in errors([r for r in results if r.config in ("attributor", "nvcc")]):
         print(f"note: {message}", file=sys.stderr)
     failures = errors([r for r in results if r.config in ("stock", "spacefold")])
     if args.write and not failures:
         document.draw_chart(grid, document.CHART)
-    return Report("\n\n".join(parts), failures)
+    return Report(text, summary, failures)
 
 
 def run_check(run: Run, args: Namespace) -> Report:
@@ -76,7 +87,9 @@ def run_check(run: Run, args: Namespace) -> Report:
     results = compile_all(run, args, check.work(units))
     failures = errors(results) + check.regressions(results)
     verdict = f"{len(units)} units checked, {len(failures)} problems"
-    return Report(f"{tables.by_unit(Grid(results), tables.GENERIC)}\n\n{verdict}", failures)
+    return Report(
+        f"{tables.by_unit(Grid(results), tables.GENERIC)}\n\n{verdict}", verdict, failures
+    )
 
 
 def run_link(run: Run, args: Namespace) -> Report:
@@ -84,7 +97,8 @@ def run_link(run: Run, args: Namespace) -> Report:
     results = compile_all(
         run, args, [(u, config) for u in chosen_units(args) for config in configs]
     )
-    return Report(tables.totals(Grid(results), tables.STATIC), errors(results))
+    totals = tables.totals(Grid(results), tables.STATIC)
+    return Report(totals, totals, errors(results))
 
 
 def run_cost(run: Run, args: Namespace) -> Report:
@@ -92,10 +106,7 @@ def run_cost(run: Run, args: Namespace) -> Report:
 
 
 def run_passes(run: Run, args: Namespace) -> Report:
-    units = chosen_units(args)
-    reports = [cost.duel(run, units, cost.DUELS[name], args.repeats) for name in args.duels]
-    failures = [failure for report in reports for failure in report.failures]
-    return Report("\n\n".join(report.text for report in reports), failures)
+    return cost.duels(run, chosen_units(args), [cost.DUELS[it] for it in args.duels], args.repeats)
 
 
 def run_scaling(run: Run, args: Namespace) -> Report:
@@ -125,7 +136,7 @@ def main(arguments: Sequence[str]) -> int:
         if getattr(args, "write", False):
             if report.failures:
                 raise UsageError(f"{document.PAGE.name} is left as it was")
-            text = f"{report.text}\n\n{document.machine()}"
+            text = f"{report.summary}\n\n{document.machine()}"
             document.replace_section(document.PAGE, args.command, text)
     except (UsageError, OSError) as error:
         print(f"bench: {error}", file=sys.stderr)

@@ -60,10 +60,12 @@ def overhead(run: Run, units: Sequence[Unit], repeats: int, by_instructions: boo
         peak = (stock.peak_kib / 1024, ours.peak_kib / 1024)
         generic = counts.measure(run, unit, "stock").generic
         measured.append(Overhead(unit, work, peak, nothing_to_find=generic == 0))
-    return Report(overhead_table(measured, by_instructions), failures)
+    return Report(*overhead_tables(measured, by_instructions), failures)
 
 
-def overhead_table(measured: Sequence[Overhead], by_instructions: bool) -> str:
+def overhead_tables(measured: Sequence[Overhead], by_instructions: bool) -> tuple[str, str]:
+    """With a row for each unit, and with the sums alone."""
+
     def row(title: str, some: Sequence[Overhead]) -> list[str]:
         work = [sum(each.work[side] for each in some) for side in (0, 1)]
         peak = [sum(each.peak_mib[side] for each in some) / len(some) for side in (0, 1)]
@@ -76,16 +78,22 @@ def overhead_table(measured: Sequence[Overhead], by_instructions: bool) -> str:
         "Held-out units": lambda each: each.unit.held_out,
     }
     rows = [row(each.unit.name, [each]) for each in measured]
+    sums = []
     for title, belongs in sets.items():
         if some := [each for each in measured if belongs(each)]:
-            rows.append(row(f"**{title}** ({len(some)})", some))
+            sums.append(row(f"**{title}** ({len(some)})", some))
     work = "M instructions" if by_instructions else "CPU s"
     headers = ["Unit", f"Stock {work}", "Spacefold", "Ratio", "Stock MiB", "Spacefold", "Ratio"]
-    return markdown(headers, rows)
+    return markdown(headers, rows + sums), markdown(headers, sums)
 
 
-def duel(run: Run, units: Sequence[Unit], match: Duel, repeats: int) -> Report:
-    """Both sides load the plugin, so that only the pipeline differs."""
+def duel(
+    run: Run, units: Sequence[Unit], match: Duel, repeats: int
+) -> tuple[dict[str, tuple[float, float]], list[str]]:
+    """Each unit's seconds, theirs and then ours, and the failures.
+
+    Both sides load the plugin, so that only the pipeline differs.
+    """
     load = run.plugin.load if run.plugin else []
     seconds: dict[str, tuple[float, float]] = {}
     failures = []
@@ -103,13 +111,22 @@ def duel(run: Run, units: Sequence[Unit], match: Duel, repeats: int) -> Report:
             failures.append(f"{unit.name}: {error}")
             continue
         seconds[unit.name] = (theirs.pass_seconds, ours.pass_seconds)
-    seconds[f"**All** ({len(seconds)}; target {match.target})"] = (
-        sum(theirs for theirs, _ in seconds.values()),
-        sum(ours for _, ours in seconds.values()),
-    )
-    rows = [
-        [name, number(1000 * theirs, 1), number(1000 * ours, 1), ratio(ours, theirs)]
-        for name, (theirs, ours) in seconds.items()
-    ]
-    headers = ["Pass time, ms", f"`{match.theirs}`", f"`{match.ours}`", "Ratio"]
-    return Report(markdown(headers, rows), failures)
+    return seconds, failures
+
+
+def duels(run: Run, units: Sequence[Unit], matches: Sequence[Duel], repeats: int) -> Report:
+    def cells(theirs: float, ours: float) -> list[str]:
+        return [number(1000 * theirs, 1), number(1000 * ours, 1), ratio(ours, theirs)]
+
+    details, sums, failures = [], [], []
+    for match in matches:
+        seconds, failed = duel(run, units, match, repeats)
+        failures += failed
+        names = [f"`{match.theirs}`", f"`{match.ours}`"]
+        rows = [[name, *cells(*pair)] for name, pair in seconds.items()]
+        details.append(markdown(["Pass time, ms", *names, "Ratio"], rows))
+        totals = (sum(pair[side] for pair in seconds.values()) for side in (0, 1))
+        sums.append([*names, str(len(seconds)), *cells(*totals), str(match.target)])
+    headers = ["Stock", "Spacefold", "Units", "Stock ms", "Spacefold ms", "Ratio", "Target"]
+    summary = markdown(headers, sums, text_columns=2)
+    return Report("\n\n".join([*details, summary]), summary, failures)

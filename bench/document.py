@@ -19,7 +19,7 @@ def replace_section(page: Path, name: str, text: str) -> None:
     _, found_end, after = rest.partition(end)
     if not (found_begin and found_end):
         raise UsageError(f"{page} has no section between '{begin}' and '{end}'")
-    page.write_text(f"{before}{begin}\n\n{text}\n\n{end}{after}")
+    page.write_text(f"{before}{begin}\n{text}\n{end}{after}")
 
 
 def machine() -> str:

@@ -26,6 +26,9 @@ LEAST_MS = 1.0
 LEAST_MIB = 1.0
 """Smaller figures are noise, and get no ratio."""
 
+TIME_RATIO, MEMORY_RATIO = 5, 8
+"""Columns of the full table."""
+
 
 def build(cache: Cache, shape: Shape, target: Target, size: int) -> Path:
     text = cache.keep(shape.module(target, size).encode(), "ll")
@@ -76,6 +79,19 @@ def growth(small: float, large: float, least: float) -> list[str]:
     return [number(small, 1), number(large, 1), ratio(large, small, 1) if small >= least else ""]
 
 
+def worst_ratios(rows: Sequence[Sequence[str]]) -> str:
+    """The highest ratios of each pass in the full table, with their shapes."""
+
+    def worst(pipeline: str, column: int) -> str:
+        known = [row for row in rows if row[1] == pipeline and row[column]]
+        found = max(known, key=lambda row: float(row[column].replace(",", "")), default=None)
+        return f"{found[column]} ({found[0]})" if found else ""
+
+    pipelines = dict.fromkeys(row[1] for row in rows)
+    cells = [[each, worst(each, TIME_RATIO), worst(each, MEMORY_RATIO)] for each in pipelines]
+    return markdown(["Worst ratio at 10x", "Time", "Memory"], cells, text_columns=3)
+
+
 def scale(
     run: Run,
     shapes: Sequence[str],
@@ -108,4 +124,4 @@ def scale(
         rows.append(row + growth(mib[0] - fixed, mib[1] - fixed, LEAST_MIB))
     unit = "M instructions" if by_instructions else "ms"
     headers = ["Shape", "Pass", "Size", unit, "At 10x", "Ratio", "MiB", "At 10x", "Ratio"]
-    return Report(markdown(headers, rows, text_columns=2), failures)
+    return Report(markdown(headers, rows, text_columns=2), worst_ratios(rows), failures)

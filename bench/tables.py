@@ -22,9 +22,10 @@ TITLES = {
 
 @dataclass(frozen=True)
 class Report:
-    """Markdown to show, and what went wrong while it was measured."""
+    """Markdown to show, its short form for the page, and what went wrong while it was measured."""
 
     text: str
+    summary: str
     failures: Sequence[str] = ()
 
 

@@ -41,6 +41,18 @@ def test_counts_prints_a_table_and_links_the_outputs(corpus, capsys):
     assert (stock / "gfx942.small.unit.o").read_bytes().startswith(b"\x7fELF")
 
 
+def test_counts_writes_only_its_summary(corpus, capsys, monkeypatch):
+    page = corpus / "page.md"
+    page.write_text("<!-- begin counts --><!-- end counts -->")
+    monkeypatch.setattr("bench.document.PAGE", page)
+    monkeypatch.setattr("bench.document.CHART", corpus / "chart.svg")
+    assert main(["counts", f"--corpus={corpus}", "--write", "--configs", "stock"]) == 0
+    printed, written = capsys.readouterr().out, page.read_text()
+    assert "(chart.svg)" in written and "Registers" in written
+    for detail in ("gfx942.small.unit", "CPU seconds", "Peak MiB"):
+        assert detail in printed and detail not in written
+
+
 def test_check_fails_when_the_plugin_does_not_load(corpus, capsys):
     assert main(["check", f"--corpus={corpus}", f"--plugin={ROOT / 'scripts' / 'bench'}"]) == 1
     assert "FAILED gfx942.small.unit (spacefold): opt failed" in capsys.readouterr().err

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from bench import check, document, tables
+from bench import check, cost, document, scaling, tables
 from bench.corpus import Unit, UsageError
 from bench.counts import Result
 
@@ -50,6 +50,26 @@ def test_check_fails_on_more_generic_accesses_than_stock_through_opt_or_clang():
     ]
 
 
+def test_the_summary_of_cost_has_the_sums_and_no_unit():
+    units = [Unit(Path(), name) for name in ("sm_90.a.one", "sm_90.a.two")]
+    measured = [cost.Overhead(unit, (1, 2), (10, 10), nothing_to_find=False) for unit in units]
+    whole, summary = map(cells, cost.overhead_tables(measured, by_instructions=False))
+    assert summary == [["**All units** (2)", "2.00", "4.00", "2.000", "10", "10", "1.000"]]
+    assert [row[0] for row in whole] == ["sm_90.a.one", "sm_90.a.two", "**All units** (2)"]
+
+
+def test_the_summary_of_scaling_has_the_worst_ratios_of_each_pass():
+    rows = [
+        ["chain", "first", "", "", "", "9.5", "", "", "6.4"],
+        ["phis", "first", "", "", "", "11.0", "", "", ""],
+        ["phis", "second", "", "", "", "1,000.0", "", "", ""],
+    ]
+    assert cells(scaling.worst_ratios(rows)) == [
+        ["first", "11.0 (phis)", "6.4 (chain)"],
+        ["second", "1,000.0 (phis)", ""],
+    ]
+
+
 def test_the_chart_shows_the_totals_and_is_the_same_each_time(tmp_path):
     for name in ("first.svg", "second.svg"):
         document.draw_chart(tables.Grid(RESULTS), tmp_path / name)
@@ -61,14 +81,14 @@ def test_only_the_named_section_of_a_page_is_replaced(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("a\n<!-- begin x -->old<!-- end x -->\nb\n")
     document.replace_section(page, "x", r"new \1")
-    expected = "a\n<!-- begin x -->\n\nnew \\1\n\n<!-- end x -->\nb\n"
+    expected = "a\n<!-- begin x -->\nnew \\1\n<!-- end x -->\nb\n"
     assert page.read_text() == expected
     with pytest.raises(UsageError, match="begin y"):
         document.replace_section(page, "y", "lost")
     assert page.read_text() == expected
 
 
-@pytest.mark.parametrize("name", ["counts", "cost", "passes", "scaling"])
+@pytest.mark.parametrize("name", ["counts", "link", "cost", "passes", "scaling"])
 def test_the_page_has_a_section_for_each_command(name, tmp_path):
     page = tmp_path / "page.md"
     page.write_text(document.PAGE.read_text())
