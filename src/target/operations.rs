@@ -1,7 +1,7 @@
 //! Which operations each memory has.
 //!
 //! An access that compiles with a generic address must still compile, and mean the same, in the space that we give it.
-//! That holds for one that never runs, too, such as a guarded store to a constant. `tests/operations` holds the table
+//! That holds for one that never runs, too, such as a guarded store to a constant. `test/operations` holds the table
 //! against the back ends.
 
 use super::{Gpu, Memory, Target};
