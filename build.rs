@@ -1,8 +1,8 @@
-//! Finds LLVM and builds the C++ shim against its headers.
+//! Finds LLVM, reads its capabilities from its headers, and builds the C++ shim against them.
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
@@ -15,7 +15,23 @@ const LLVM_MAJOR: u32 = if cfg!(feature = "llvm19") {
 } else {
     22
 };
-const SHIM: [&str; 5] = ["analyses", "diagnostics", "ir", "passes", "walk"];
+const SHIM: [&str; 4] = ["analyses", "diagnostics", "ir", "passes"];
+
+/// LLVM names a pass by its type, and the shim has that many.
+const MOST_PASSES: &str = "40";
+
+/// Each `cfg` name, with the header under `llvm/` and the text in it that show the capability. A version number would
+/// not do, as vendors' builds take theirs from the next release.
+const CAPABILITIES: [(&str, &str, &str); 7] = [
+    ("has_codegen_callback", "Plugins/PassPlugin.h", "PreCodeGenCallback"),
+    ("names_the_link_phase", "Passes/PassBuilder.h", "OptimizationLevel, ThinOrFullLTOPhase)>"),
+    ("has_cluster_space", "Support/NVPTXAddrSpace.h", "ADDRESS_SPACE_SHARED_CLUSTER"),
+    ("upgrades_kernel_annotations", "IR/AutoUpgrade.h", "UpgradeNVVMAnnotations"),
+    // No header shows these three changes to the back ends, so they are tied to one that LLVM 22 made later.
+    ("leaves_parameters_in_place", "Plugins/PassPlugin.h", "PreCodeGenCallback"),
+    ("moves_from_constant_memory", "Plugins/PassPlugin.h", "PreCodeGenCallback"),
+    ("optimises_odd_atomics", "Plugins/PassPlugin.h", "PreCodeGenCallback"),
+];
 
 fn main() {
     println!("cargo::rerun-if-changed=plugin");
@@ -40,7 +56,13 @@ fn build() -> Result<()> {
         headers.display()
     );
 
+    let capabilities = declare_capabilities(&headers);
+    check_mirrored_enums()?;
+
     let mut shim = cc::Build::new();
+    shim.define("SPACEFOLD_MOST_PASSES", MOST_PASSES);
+    shim.define("SPACEFOLD_INFO_WORDS", if capabilities.contains(&"has_codegen_callback") { "5" } else { "4" });
+    println!("cargo::rustc-env=SPACEFOLD_MOST_PASSES={MOST_PASSES}");
     shim.cpp(true).debug(false).flag("-isystem").flag(&headers);
     if env::var("PROFILE")? == "release" {
         shim.define("NDEBUG", None);
@@ -60,10 +82,36 @@ fn build() -> Result<()> {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,lazy");
     println!("cargo::rustc-env=SPACEFOLD_LLVM_MAJOR={LLVM_MAJOR}");
 
-    // For the tests only: they run LLVM's tools, and unit tests have no host to lend them LLVM.
-    println!("cargo::rustc-env=SPACEFOLD_LLVM_BIN={}", llvm_config("--bindir")?);
+    // Unit tests have no host to lend them LLVM.
     println!("cargo::rustc-link-search=native={}", llvm_config("--libdir")?);
     Ok(())
+}
+
+fn declare_capabilities(headers: &Path) -> Vec<&'static str> {
+    let mut found = Vec::new();
+    for (name, header, witness) in CAPABILITIES {
+        println!("cargo::rustc-check-cfg=cfg({name})");
+        let text = fs::read_to_string(headers.join("llvm").join(header)).unwrap_or_default();
+        if text.split_whitespace().collect::<Vec<_>>().join(" ").contains(witness) {
+            println!("cargo::rustc-cfg={name}");
+            found.push(name);
+        }
+    }
+    found
+}
+
+/// Writes constant assertions that the twin of each enum in `plugin/shim.h` has the same variants and numbers.
+fn check_mirrored_enums() -> Result<()> {
+    let mut checks = String::new();
+    for line in fs::read_to_string("plugin/shim.h")?.lines().filter_map(|line| line.strip_prefix("enum class ")) {
+        let (name, variants) = line.split_once(" : uint8_t { ").context("an enum in shim.h must fit one line")?;
+        let variants: Vec<_> = variants.trim_end_matches(" };").split(", ").map(|it| format!("{name}::{it}")).collect();
+        checks += &format!("const _: fn({name}) = |({})| ();\n", variants.join(" | "));
+        for (number, variant) in variants.iter().enumerate() {
+            checks += &format!("const _: () = assert!({variant} as u8 == {number});\n");
+        }
+    }
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("mirrored.rs"), checks)?)
 }
 
 fn llvm_config(query: &str) -> Result<String> {

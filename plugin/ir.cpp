@@ -1,6 +1,7 @@
 // Forwards the IR operations that LLVM's C interface lacks.
 #include "shim.h"
 
+#include "llvm-c/Core.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/Constants.h"
@@ -10,18 +11,16 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
-#include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
-// ModRefInfo for each kind of memory; the twin of ir::ffi::RawEffects.
+// The twin of ir::ffi::Effects.
 struct Effects {
-  uint8_t Arguments, Hidden, Other;
+  bool Any, ReadsArguments, WritesArguments, WritesOther;
 };
-static_assert(static_cast<int>(ModRefInfo::Ref) == 1 && static_cast<int>(ModRefInfo::Mod) == 2);
 
 extern "C" {
 
@@ -45,7 +44,6 @@ bool sf_is_non_integral(DataLayout *DL, unsigned Space) {
 Constant *sf_constant_with_operands(ConstantExpr *C, Constant *const *Operands, Type *Ty) {
   return C->getWithOperands(ArrayRef(Operands, C->getNumOperands()), Ty);
 }
-Instruction *sf_constant_as_instruction(ConstantExpr *C) { return C->getAsInstruction(); }
 Constant *sf_fold_load(Module *M, Constant *Bytes, Type *Ty, int64_t Offset) {
   return ConstantFoldLoadFromConst(Bytes, Ty, APInt(64, Offset, true), M->getDataLayout());
 }
@@ -87,7 +85,6 @@ void sf_detach_global(GlobalValue *G) {
 
 // Instructions
 
-bool sf_comes_before(Instruction *A, Instruction *B) { return A->comesBefore(B); }
 bool sf_is_trivially_dead(Instruction *I) { return isInstructionTriviallyDead(I); }
 bool sf_may_read_memory(Instruction *I) { return I->mayReadFromMemory(); }
 bool sf_may_write_memory(Instruction *I) { return I->mayWriteToMemory(); }
@@ -98,11 +95,13 @@ Text sf_atomic_operation(AtomicRMWInst *I) {
   return text(AtomicRMWInst::getOperationName(I->getOperation()));
 }
 void sf_mutate_type(Instruction *I, Type *Ty) { I->mutateType(Ty); }
-void sf_copy_location(Instruction *To, Instruction *From) { To->setDebugLoc(From->getDebugLoc()); }
 void sf_copy_load_metadata(LoadInst *To, LoadInst *From) { copyMetadataForLoad(*To, *From); }
 void sf_drop_poison_flags(Instruction *I) { I->dropPoisonGeneratingFlags(); }
 void sf_insert_before(Instruction *I, Instruction *At) {
   I->insertBefore(*At->getParent(), At->getIterator());
+}
+BasicBlock *sf_split_block(Instruction *At, Text Name) {
+  return At->getParent()->splitBasicBlock(At, ref(Name));
 }
 Instruction *sf_first_insertion_point(BasicBlock *Block) {
   const auto At = Block->getFirstInsertionPt();
@@ -124,12 +123,8 @@ void sf_free(Value *V) {
   else
     V->deleteValue();
 }
-void sf_set_sync_scope(Instruction *I, Text Name) {
-  const SyncScope::ID Scope = I->getContext().getOrInsertSyncScopeID(ref(Name));
-  if (auto *Update = dyn_cast<AtomicRMWInst>(I))
-    Update->setSyncScopeID(Scope);
-  else if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(I))
-    Exchange->setSyncScopeID(Scope);
+void sf_set_sync_scope(AtomicRMWInst *I, Text Name) {
+  I->setSyncScopeID(I->getContext().getOrInsertSyncScopeID(ref(Name)));
 }
 
 // Calls and functions
@@ -138,10 +133,8 @@ Text sf_intrinsic_name(Function *F) {
   const Intrinsic::ID ID = F->getIntrinsicID();
   return text(ID == Intrinsic::not_intrinsic ? "" : Intrinsic::getBaseName(ID));
 }
-// Before LLVM 21, an entry in nvvm.annotations makes a kernel too.
-bool sf_is_annotated_kernel([[maybe_unused]] Function *F) {
-#if LLVM_VERSION_MAJOR < 21
-  const NamedMDNode *All = F->getParent()->getNamedMetadata("nvvm.annotations");
+bool sf_is_listed_as(Function *F, Text List, Text Name) {
+  const NamedMDNode *All = F->getParent()->getNamedMetadata(ref(List));
   if (!All || !F->isUsedByMetadata())
     return false;
   for (const MDNode *Entry : All->operands()) {
@@ -149,21 +142,20 @@ bool sf_is_annotated_kernel([[maybe_unused]] Function *F) {
     if (Size == 0 || mdconst::dyn_extract_or_null<Function>(Entry->getOperand(0)) != F)
       continue;
     for (unsigned Key = 1; Key + 1 < Size; Key += 2)
-      if (Entry->getOperand(Key).equalsStr("kernel")) {
+      if (Entry->getOperand(Key).equalsStr(ref(Name))) {
         const auto *Flag = mdconst::dyn_extract_or_null<ConstantInt>(Entry->getOperand(Key + 1));
         return Flag && Flag->isOne();
       }
   }
-#endif
   return false;
 }
 Effects sf_call_effects(CallBase *Call) {
   const MemoryEffects All = Call->getMemoryEffects();
   const MemoryEffects Other =
       All.getWithoutLoc(IRMemLocation::ArgMem).getWithoutLoc(IRMemLocation::InaccessibleMem);
-  return {static_cast<uint8_t>(All.getModRef(IRMemLocation::ArgMem)),
-          static_cast<uint8_t>(All.getModRef(IRMemLocation::InaccessibleMem)),
-          static_cast<uint8_t>(Other.getModRef())};
+  const ModRefInfo Arguments = All.getModRef(IRMemLocation::ArgMem);
+  return {!All.doesNotAccessMemory(), isRefSet(Arguments), isModSet(Arguments),
+          !Other.onlyReadsMemory()};
 }
 void sf_limit_to_argument_memory(CallBase *Call) { Call->setOnlyAccessesArgMemory(); }
 void sf_allow_hidden_effects(Function *F) {
@@ -172,22 +164,16 @@ void sf_allow_hidden_effects(Function *F) {
 }
 bool sf_does_not_capture(CallBase *Call, unsigned Index) { return Call->doesNotCapture(Index); }
 bool sf_only_reads(CallBase *Call, unsigned Index) { return Call->onlyReadsMemory(Index); }
-bool sf_is_must_tail(CallBase *Call) { return Call->isMustTailCall(); }
 void sf_set_callee(CallBase *Call, Function *F) { Call->setCalledFunction(F); }
 bool sf_redeclare_intrinsic(CallBase *Call, FunctionType *Ty) {
   SmallVector<Type *> Overloads;
   const Intrinsic::ID ID = Call->getIntrinsicID();
   if (ID == Intrinsic::not_intrinsic || !Intrinsic::getIntrinsicSignature(ID, Ty, Overloads))
     return false;
-#if LLVM_VERSION_MAJOR >= 20
-  Call->setCalledFunction(Intrinsic::getOrInsertDeclaration(Call->getModule(), ID, Overloads));
-#else
-  Call->setCalledFunction(Intrinsic::getDeclaration(Call->getModule(), ID, Overloads));
-#endif
+  LLVMValueRef Declaration = LLVMGetIntrinsicDeclaration(
+      wrap(Call->getModule()), ID, reinterpret_cast<LLVMTypeRef *>(Overloads.data()), Overloads.size());
+  Call->setCalledFunction(unwrap<Function>(Declaration));
   return true;
-}
-CallBase *sf_promote_call(CallBase *Call, Function *Target, bool Guarded) {
-  return Guarded ? &promoteCallWithIfThenElse(*Call, Target) : &promoteCall(*Call, Target);
 }
 CallInst *sf_rebuild_call(CallInst *Call, Function *Callee, Value *const *Arguments) {
   auto *New = CallInst::Create(Callee, ArrayRef(Arguments, Callee->arg_size()));

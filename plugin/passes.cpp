@@ -7,7 +7,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 
-#if LLVM_VERSION_MAJOR >= 22
+#if __has_include("llvm/Plugins/PassPlugin.h")
 #include "llvm/Plugins/PassPlugin.h"
 #else
 #include "llvm/Passes/PassPlugin.h"
@@ -22,27 +22,21 @@ using namespace llvm;
 asm(".ident \"Spacefold for LLVM " LLVM_VERSION_STRING "\"");
 
 // A pass with its options, owned by Rust.
-struct Instance;
-
-// Places in the default pipelines; the twin of host::Point.
-enum class Point : uint8_t { Start, Simplify, Optimize, Last, LinkStart, LinkLast };
-
-// What a function pass changed; the twin of host::Change.
-enum class Change : uint8_t { Nothing, Instructions, ControlFlow };
+struct OurPass;
 
 extern "C" {
 void spacefold_check_host();
 Text spacefold_pass_name(size_t Index);
 bool spacefold_is_required(size_t Index);
-Instance *spacefold_parse(PassBuilder *, Text Name, bool InFunction);
-Instance *spacefold_extend(PassBuilder *, Point, bool BeforeLink);
-size_t spacefold_index(const Instance *);
-bool spacefold_is_function_pass(const Instance *);
-Text spacefold_spelling(const Instance *);
-bool spacefold_run_module(const Instance *, Module *, ModuleAnalysisManager *,
+OurPass *spacefold_parse(PassBuilder *, Text Name, bool InFunction);
+OurPass *spacefold_extend(PassBuilder *, Point, bool BeforeLink);
+size_t spacefold_index(const OurPass *);
+bool spacefold_is_function_pass(const OurPass *);
+Text spacefold_spelling(const OurPass *);
+bool spacefold_run_module(const OurPass *, Module *, ModuleAnalysisManager *,
                           FunctionAnalysisManager *);
-Change spacefold_run_function(const Instance *, Function *, FunctionAnalysisManager *);
-void spacefold_drop(Instance *);
+Change spacefold_run_function(const OurPass *, Function *, FunctionAnalysisManager *);
+void spacefold_drop(OurPass *);
 }
 
 namespace {
@@ -62,10 +56,10 @@ PreservedAnalyses preservedBy(Change Made) {
 }
 
 // LLVM names a pass by its type, so each row of Rust's pass table gets a type of its own.
-constexpr size_t Rows = 24;
+constexpr size_t Rows = SPACEFOLD_MOST_PASSES;
 
 template <size_t Row> struct Forwarder {
-  std::shared_ptr<Instance> Pass;
+  std::shared_ptr<OurPass> Pass;
 
   static StringRef name() { return ref(spacefold_pass_name(Row)); }
   static bool isRequired() { return spacefold_is_required(Row); }
@@ -90,18 +84,18 @@ template <size_t Row> struct Forwarder {
 };
 
 template <typename Manager, size_t... Row>
-void addRow(Manager &PM, Instance *Pass, std::index_sequence<Row...> /*All*/) {
-  const std::shared_ptr<Instance> Owned(Pass, spacefold_drop);
+void addRow(Manager &PM, OurPass *Pass, std::index_sequence<Row...> /*All*/) {
+  const std::shared_ptr<OurPass> Owned(Pass, spacefold_drop);
   ((spacefold_index(Pass) == Row ? PM.addPass(Forwarder<Row>{Owned}) : void()), ...);
 }
 
-bool add(FunctionPassManager &FPM, Instance *Pass) {
+bool add(FunctionPassManager &FPM, OurPass *Pass) {
   if (Pass)
     addRow(FPM, Pass, std::make_index_sequence<Rows>());
   return Pass != nullptr;
 }
 
-bool add(ModulePassManager &MPM, Instance *Pass) {
+bool add(ModulePassManager &MPM, OurPass *Pass) {
   if (!Pass)
     return false;
   if (spacefold_is_function_pass(Pass)) {
@@ -158,7 +152,7 @@ template <typename Manager> Manager *parse(PassBuilder &PB, Text Pipeline) {
 
 extern "C" {
 
-static_assert(sizeof(PassPluginLibraryInfo) == (LLVM_VERSION_MAJOR >= 22 ? 5 : 4) * sizeof(void *),
+static_assert(sizeof(PassPluginLibraryInfo) == SPACEFOLD_INFO_WORDS * sizeof(void *),
               "see host::ffi::PluginInfo");
 void sf_plugin_info(PassPluginLibraryInfo *Info, const char *Version) {
   *Info = {LLVM_PLUGIN_API_VERSION, "Spacefold", Version, registerCallbacks};

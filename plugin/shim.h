@@ -6,12 +6,17 @@
 #include "llvm/Config/llvm-config.h"
 
 #include <cstddef>
+#include <cstdint>
 
 // Borrowed bytes, with no terminator.
 struct Text {
   const char *Data;
   size_t Size;
 };
+
+// build.rs holds these against their twins.
+enum class Point : uint8_t { Start, Simplify, Optimize, Last, LinkStart, LinkLast };
+enum class Change : uint8_t { Nothing, Instructions, ControlFlow };
 
 inline llvm::StringRef ref(Text T) { return {T.Data, T.Size}; }
 inline Text text(llvm::StringRef S) { return {S.data(), S.size()}; }

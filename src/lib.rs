@@ -1,26 +1,30 @@
 //! Spacefold, an LLVM pass plugin for GPU code. `docs/architecture.md` is the map.
 //!
-//! Dependencies point one way: `passes`, then `rewrite`, `cost` and `analysis`, then `target`, then `ir` and `host`.
+//! Dependencies point one way: `driver`, `passes`, `rewrite`, `cost`, `analysis`, `gpu`, `host` and `ir`.
 
 #![deny(unsafe_code)]
 
-pub mod analysis;
-pub mod cost;
-mod hash;
-#[allow(unsafe_code)]
-pub mod host;
-#[allow(unsafe_code)]
-pub mod ir;
-pub mod options;
-pub mod passes;
-pub mod rewrite;
-pub mod target;
+// The bindings to the LLVM that the build is for.
+#[cfg(feature = "llvm19")]
+extern crate llvm_sys_19 as llvm_sys;
+#[cfg(feature = "llvm20")]
+extern crate llvm_sys_20 as llvm_sys;
+#[cfg(feature = "llvm21")]
+extern crate llvm_sys_21 as llvm_sys;
+#[cfg(not(any(feature = "llvm19", feature = "llvm20", feature = "llvm21")))]
+extern crate llvm_sys_22 as llvm_sys;
 
-/// A hash map for look-up only. Iterating over one would make the output depend on addresses.
-pub type Map<K, V> = std::collections::HashMap<K, V, hash::Nearby>;
-/// A hash set for look-up only, like [`Map`].
-pub type Set<T> = std::collections::HashSet<T, hash::Nearby>;
-/// A map that iterates in the order of insertion.
-pub type OrderedMap<K, V> = indexmap::IndexMap<K, V, hash::Nearby>;
-/// A set that iterates in the order of insertion.
-pub type OrderedSet<T> = indexmap::IndexSet<T, hash::Nearby>;
+mod analysis;
+mod collections;
+mod cost;
+mod driver;
+mod gpu;
+#[allow(unsafe_code)]
+mod host;
+#[allow(unsafe_code)]
+mod ir;
+mod options;
+mod passes;
+mod rewrite;
+
+use collections::{Map, OrderedMap, OrderedSet, Set, reach};

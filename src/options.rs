@@ -1,9 +1,7 @@
 //! The options that every pass accepts, and their spelling.
 
-use std::fmt;
-
 /// What the user chose. `docs/passes.md` describes each.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     /// The plugin joins the default pipelines.
     pub auto: bool,
@@ -92,9 +90,9 @@ impl Options {
     }
 
     /// The options that differ from any of `bases`, as pass parameters: `<a;b>`, or nothing.
-    pub fn parameters(&self, bases: &[&Self]) -> impl fmt::Display + use<> {
-        let mut ours = self.clone();
-        let mut bases: Vec<Self> = bases.iter().copied().cloned().collect();
+    pub fn parameters(&self, bases: &[&Self]) -> String {
+        let mut ours = *self;
+        let mut bases: Vec<Self> = bases.iter().copied().copied().collect();
         let mut words = Vec::new();
         for (name, field) in SWITCHES {
             let on = *field(&mut ours);
@@ -120,7 +118,7 @@ mod tests {
         let mut options = Options::default();
         options.apply(" max-clones=2, closed-world;no-launch-contract\r\n").unwrap();
         assert!(options.closed_world && !options.launch_contract);
-        let spelled = options.parameters(&[&Options::default()]).to_string();
+        let spelled = options.parameters(&[&Options::default()]);
         assert_eq!(spelled, "<no-launch-contract;closed-world;max-clones=2>");
     }
 

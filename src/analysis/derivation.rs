@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::offsets::WINDOW_ALIGNMENT_BITS;
+use crate::gpu::{Intrinsic, Memory, Target};
 use crate::ir::{Inst, Opcode, Space, Value};
-use crate::target::intrinsics::Intrinsic;
-use crate::target::{Memory, Target};
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Derivation {
@@ -37,7 +37,7 @@ impl Derivation {
             Opcode::Phi if pointer.operands().all(can_be_cast_for_phi) => Self::Choice(0..pointer.operand_count()),
             Opcode::ExtractElement => Self::Choice(0..1),
             Opcode::InsertElement | Opcode::ShuffleVector => Self::Choice(0..2),
-            Opcode::Call if pointer.as_call().and_then(Intrinsic::of) == Some(Intrinsic::Mask) => Self::Mask,
+            Opcode::Call if Intrinsic::of(pointer) == Some(Intrinsic::Mask) => Self::Mask,
             _ => Self::Root,
         }
     }
@@ -80,14 +80,11 @@ pub fn mask_moves(mask: Inst, space: Space, target: &Target) -> bool {
         return target.layout.index_bits(flat) == target.layout.index_bits(space);
     }
     // A stack that other lanes can reach lies at a base of its own, which need not be aligned.
-    if target.memory(space) == Some(Memory::Local) && !target.subtarget.stack_is_per_lane_only() {
+    if target.memory(space) == Some(Memory::Local) && !target.subtarget.stack_is_per_lane {
         return false;
     }
     let (wide, narrow) = (target.layout.index_bits(flat), target.layout.index_bits(space));
-    let free = if target.keeps_null() { narrow } else { WINDOW_ALIGNMENT_BITS };
+    let free = if target.features.casts_keep_null { narrow } else { WINDOW_ALIGNMENT_BITS };
     let kept = |one: u64| (free..wide).all(|bit| one >> bit & 1 != 0);
     target.memory(space).is_some() && target.analyses.known_bits(mask.operand(1)).is_some_and(|bits| kept(bits.one))
 }
-
-/// Changing an address within this many low bits is taken not to move it to another space.
-pub const WINDOW_ALIGNMENT_BITS: u32 = 16;

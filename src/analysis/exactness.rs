@@ -5,11 +5,12 @@
 //! back and advanced by 4, it carries into the next window.
 
 use super::address::addresses;
-use super::derivation::{Derivation, WINDOW_ALIGNMENT_BITS};
+use super::derivation::Derivation;
 use super::index::{gep_offsets, index_values};
 use super::linear::Linear;
+use super::offsets::WINDOW_ALIGNMENT_BITS;
+use crate::gpu::Target;
 use crate::ir::{Linkage, Opcode, Space, Use, Value};
-use crate::target::{Gpu, Target};
 use crate::{Map, OrderedMap, OrderedSet};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -78,7 +79,7 @@ pub fn may_be_null(pointer: Value, target: &Target) -> bool {
         }
         match Derivation::of(value, target) {
             // Where casts keep null, a narrow pointer may be that space's null. PTX's casts always land in the window.
-            _ if value.space() != target.flat && !target.keeps_null() => {}
+            _ if value.space() != target.flat && !target.features.casts_keep_null => {}
             Derivation::Root => return true,
             Derivation::Cast(source) => _ = web.insert(source),
             derivation => web.extend(derivation.operands().take(BUDGET).map(|index| value.operand(index))),
@@ -100,23 +101,26 @@ fn step(value: Value, space: Space, target: &Target, rewriting: &impl Rewriting)
     let derivation = Derivation::of(value, target);
     let own = match derivation {
         Derivation::Cast(source) => return (Ordered, vec![source]),
-        Derivation::Root if value.is_zero() && target.keeps_null() => Exact,
+        Derivation::Root if value.is_zero() && target.features.casts_keep_null => Exact,
         Derivation::Root | Derivation::Mask => Loose,
         Derivation::Choice(_) => Ordered,
-        // Programs walk down to the place before an array, though `inbounds` says that they do not. That may be below zero.
-        Derivation::Offset if value.is_inbounds() && target.gpu.is_some() && may_step_back(value, target) => Exact,
+        // Despite `inbounds`, programs walk down to the place before an array, which may be below zero.
+        Derivation::Offset if value.is_inbounds() && target.gpu.exists() && may_step_back(value, target) => Exact,
         Derivation::Offset if value.is_inbounds() => Ordered,
         Derivation::Offset if is_small_step(value, target) && follows_access(value, space, target, rewriting) => {
             return (Ordered, Vec::new());
         }
-        // PTX's casts only add a base, so one small step may as well be taken before the cast.
+        // Where casts only add a base, one small step may as well be taken before the cast.
         Derivation::Offset
-            if target.gpu == Some(Gpu::Nvptx) && is_small_step(value, target) && is_cast(value.operand(0)) =>
+            if target.gpu.exists()
+                && !target.features.casts_keep_null
+                && is_small_step(value, target)
+                && is_cast(value.operand(0)) =>
         {
             Exact
         }
         // With no GPU's windows to leave, sums in two spaces of one width wrap alike.
-        Derivation::Offset if target.gpu.is_none() && same_width(value, space, target) => Exact,
+        Derivation::Offset if !target.gpu.exists() && same_width(value, space, target) => Exact,
         Derivation::Offset => Loose,
     };
     if own == Loose || derivation.operands().any(|index| rewriting.is_cut(Use { user: value, index })) {
@@ -136,7 +140,7 @@ fn is_within_object(pointer: Value, target: &Target) -> bool {
         (Some(variable), _) if variable.linkage() != Linkage::ExternalWeak => {
             target.layout.alloc_size(variable.value_type())
         }
-        (_, Some(alloca)) if alloca.opcode() == Opcode::Alloca => target.layout.alloca_size(alloca),
+        (_, Some(alloca)) if alloca.is(Opcode::Alloca) => target.layout.alloca_size(alloca),
         _ => None,
     };
     u64::try_from(offset).ok().zip(size).is_some_and(|(offset, size)| offset <= size)

@@ -92,7 +92,7 @@ impl Bounder {
     fn by_parts(&mut self, integer: Value, lane: Option<u32>) -> Option<Offsets> {
         let bits = integer.ty().scalar().int_bits().filter(|&bits| bits <= 64)?;
         if integer.is_constant() {
-            let TypeKind::Vector { lanes, scalable: false, .. } = integer.ty().kind() else { return None };
+            let TypeKind::Vector(_, Some(lanes)) = integer.ty().kind() else { return None };
             let members: Option<Vec<_>> =
                 lane.map_or(0..lanes, |lane| lane..lane + 1).map(|lane| integer.constant_member(lane)).collect();
             return self.any_of(members?.into_iter(), None);

@@ -4,9 +4,9 @@
 //! them, so they fit whichever space their neighbours have. A value changes state at most twice.
 
 use super::derivation::{Derivation, mask_moves};
+use crate::gpu::{Memory, Target};
 use crate::ir::{Block, Call, Inst, Opcode, Space, Use, Value};
-use crate::target::{Gpu, Memory, Target};
-use crate::{Map, Set};
+use crate::{Map, Set, reach};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 enum State {
@@ -28,8 +28,8 @@ impl State {
 /// A pointer keeps this many `llvm.assume`s of its space; each costs a dominance query for every use.
 const MAX_ASSUMPTIONS: usize = 8;
 
-pub struct LocalSpaces<'a> {
-    target: &'a Target,
+pub struct LocalSpaces {
+    target: Target,
     flat: Space,
     launch_contract: bool,
     states: Map<Value, State>,
@@ -38,20 +38,15 @@ pub struct LocalSpaces<'a> {
     assumed_uses: Map<Use, Space>,
 }
 
-impl<'a> LocalSpaces<'a> {
-    /// Solves for `code`, which has the function's reachable generic pointers in reverse post-order.
-    pub fn solve(
-        target: &'a Target,
-        flat: Space,
-        code: &[Inst],
-        assumes: impl Iterator<Item = Call>,
-        reachable: &Set<Block>,
-        launch_contract: bool,
-    ) -> Self {
+impl LocalSpaces {
+    /// Solves for `code`, which has the function's reachable generic pointers and assumptions, in reverse post-order.
+    pub fn solve(target: &Target, code: &[Inst], reachable: &Set<Block>, launch_contract: bool) -> Self {
+        let flat = target.flat.unwrap_or(Space::GENERIC);
         let (states, assumptions, assumed_uses) = Default::default();
-        let mut spaces = Self { target, flat, launch_contract, states, assumptions, assumed_uses };
+        let mut spaces = Self { target: *target, flat, launch_contract, states, assumptions, assumed_uses };
         spaces.states.reserve(code.len());
-        assumes.for_each(|assume| spaces.note_assumption(assume.inst()));
+        let is_assume = |inst: &&Inst| inst.as_call().and_then(Call::intrinsic) == Some("llvm.assume");
+        code.iter().filter(is_assume).for_each(|&assume| spaces.note_assumption(assume));
 
         // Only a phi can use a pointer that comes later, so all others are settled in one sweep until a phi changes.
         let mut late_edges = Vec::new();
@@ -62,7 +57,7 @@ impl<'a> LocalSpaces<'a> {
                 Derivation::Cast(source) => spaces.state(source),
                 _ => State::Any,
             };
-            let is_phi = inst.opcode() == Opcode::Phi;
+            let is_phi = inst.is(Opcode::Phi);
             for index in derivation.operands() {
                 if is_phi && !reachable.contains(&inst.incoming_block(index)) {
                     continue;
@@ -84,7 +79,7 @@ impl<'a> LocalSpaces<'a> {
     fn settle(&mut self, mut edges: Vec<Use>, reachable: &Set<Block>) {
         while let Some(edge) = edges.pop() {
             let Some(user) = edge.inst() else { continue };
-            if user.opcode() == Opcode::PtrToInt {
+            if user.is(Opcode::PtrToInt) {
                 edges.extend(user.uses().into_iter().filter(|at| at.user.is(Opcode::IntToPtr)));
                 continue;
             }
@@ -95,7 +90,7 @@ impl<'a> LocalSpaces<'a> {
                     Derivation::Choice(0..usize::MAX)
                 }
                 Opcode::Phi => continue,
-                _ => Derivation::of(edge.user, self.target),
+                _ => Derivation::of(edge.user, &self.target),
             };
             let incoming = match derivation {
                 Derivation::Cast(source) => self.state(source),
@@ -112,7 +107,7 @@ impl<'a> LocalSpaces<'a> {
 
     fn masked(&self, inst: Inst, derivation: &Derivation, state: State) -> State {
         match (derivation, state) {
-            (Derivation::Mask, State::In(space)) if !mask_moves(inst, space, self.target) => State::Generic,
+            (Derivation::Mask, State::In(space)) if !mask_moves(inst, space, &self.target) => State::Generic,
             _ => state,
         }
     }
@@ -137,7 +132,7 @@ impl<'a> LocalSpaces<'a> {
 
     /// AMDGPU assumes that constant memory holds only global addresses, which a table in this module can belie.
     fn is_from_outside(&self, root: Value) -> bool {
-        !root.is(Opcode::Load) || self.target.gpu != Some(Gpu::Amdgpu) || !reads_table_of_casts(root.operand(0))
+        !root.is(Opcode::Load) || !reads_table_of_casts(root.operand(0), &self.target)
     }
 
     fn state(&self, pointer: Value) -> State {
@@ -151,7 +146,7 @@ impl<'a> LocalSpaces<'a> {
 
     fn constant_state(&self, mut constant: Value) -> State {
         loop {
-            match Derivation::of(constant, self.target) {
+            match Derivation::of(constant, &self.target) {
                 Derivation::Cast(source) if source.space() != Some(self.flat) => return self.state(source),
                 Derivation::Cast(source) => constant = source,
                 Derivation::Offset => constant = constant.operand(0),
@@ -197,19 +192,14 @@ impl<'a> LocalSpaces<'a> {
 
 /// Whether `address` may lead into a variable whose initialiser holds a shared or stack address. Past a few steps it
 /// is taken not to: `spacefold-const-casts` has removed such tables, and the back end refuses any that are left.
-fn reads_table_of_casts(address: Value) -> bool {
+fn reads_table_of_casts(address: Value, target: &Target) -> bool {
     const BUDGET: usize = 64;
-    let mut work = vec![address];
-    for _ in 0..BUDGET {
-        let Some(value) = work.pop() else { break };
-        let memory = value.space().and_then(|space| Gpu::Amdgpu.memory(space));
-        if value.is_constant() && matches!(memory, Some(Memory::Shared | Memory::Local)) {
-            return true;
-        } else if value.is_constant() && value.as_function().is_none() {
-            work.extend(value.operands().take(BUDGET));
-        } else if value.is(Opcode::GetElementPtr) || value.is(Opcode::AddrSpaceCast) {
-            work.push(value.operand(0));
-        }
-    }
-    false
+    let sources = |value: Value| match value.operator() {
+        _ if value.is_constant() && value.as_function().is_none() => value.operands().take(BUDGET),
+        Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast) => value.operands().take(1),
+        _ => value.operands().take(0),
+    };
+    let is_cast =
+        |it: Value| it.is_constant() && matches!(target.gpu.memory_of(it), Some(Memory::Shared | Memory::Local));
+    reach([address], sources).take(BUDGET).any(is_cast)
 }

@@ -1,15 +1,34 @@
 //! Facts about the IR. Nothing here changes it.
 
-pub mod accesses;
-pub mod address;
-pub mod assembly_reach;
-pub mod copyable;
-pub mod derivation;
-pub mod exactness;
-pub mod index;
-pub mod linear;
-pub mod local_spaces;
-pub mod offsets;
+mod accesses;
+mod address;
+mod assembly_reach;
+mod call_graph;
+mod copyable;
+mod derivation;
+mod exactness;
+mod index;
+mod linear;
+mod local_spaces;
+mod offsets;
 pub mod points_to;
 pub mod scalar_risk;
-pub mod synchronisation;
+mod slices;
+mod synchronisation;
+
+pub use accesses::{
+    Access, AccessAnalysis, Accesses, Content, EscapeReason, Initial, Object, ObjectKind, Size, has_own_memory,
+};
+pub use address::addresses;
+pub use assembly_reach::{assembly_reach, is_private};
+pub use call_graph::CallGraph;
+pub use copyable::can_copy;
+pub use derivation::{Derivation, mask_moves};
+pub use exactness::{Exactness, ExactnessCache, Rewriting, may_be_null};
+pub use index::{Effort, gep_offsets, index_values};
+pub use linear::Linear;
+pub use local_spaces::LocalSpaces;
+pub use offsets::{FAR, Offsets};
+pub use scalar_risk::feeding_values;
+pub use slices::{Slices, constant_members, place_in_operand};
+pub use synchronisation::{after, after_synchronising, synchronises};

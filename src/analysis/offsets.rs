@@ -29,6 +29,9 @@ pub struct Strided {
 /// No object is larger than this, so an in-bounds offset lies within this distance of any other.
 pub const FAR: i64 = 1 << 48;
 
+/// Changing an address within this many low bits is taken not to move it to another space.
+pub const WINDOW_ALIGNMENT_BITS: u32 = 16;
+
 fn gcd(mut a: u64, mut b: u64) -> u64 {
     while b != 0 {
         (a, b) = (b, a % b);

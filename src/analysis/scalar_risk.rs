@@ -1,17 +1,17 @@
 //! The reads that AMDGPU must not make scalar.
 //!
 //! Its back end reads a global address that is the same in all lanes through the scalar cache, unless a store lies on a
-//! path to the load. No fence or barrier refreshes that cache, and it ignores an address's low bits. A flat or stack load
-//! is never scalar, and its result is never taken to be uniform. So a rewrite that removes one can make a scalar load
-//! of any read that follows a synchronisation or is misaligned, where the program had a vector load that worked.
+//! path to the load. No fence or barrier refreshes that cache, and it ignores an address's low bits. A flat or stack
+//! load is never scalar, and its result is never taken to be uniform. So a rewrite that removes one can make a scalar
+//! load of any read that follows a synchronisation or is misaligned, where the program had a vector load that worked.
 
 use super::address::addresses;
 use super::derivation::Derivation;
 use super::index::{gep_offsets, index_values};
 use super::synchronisation::after_synchronising;
+use crate::gpu::{Memory, Target};
 use crate::ir::{Function, Inst, Opcode, Slot, Use, Value};
-use crate::target::{Gpu, Memory, Target};
-use crate::{OrderedSet, Set};
+use crate::{OrderedSet, Set, reach};
 
 /// The addresses of plain reads. The back end makes loads of a long `memcpy` before it looks for scalar ones.
 pub fn reads(function: Function) -> impl Iterator<Item = Use> {
@@ -27,7 +27,7 @@ pub fn reads(function: Function) -> impl Iterator<Item = Use> {
 /// Whether a scalar load would be wrong for this read. `is_late` says that it may follow a synchronisation.
 pub fn is_at_risk(read: Use, is_late: bool, target: &Target) -> bool {
     let is_generic = read.get().space() == target.flat;
-    match read.get().space().and_then(|space| target.memory(space)) {
+    match target.gpu.memory_of(read.get()) {
         Some(Memory::Constant) => may_be_misaligned(read, target),
         memory => (is_generic || memory == Some(Memory::Global)) && (is_late || may_be_misaligned(read, target)),
     }
@@ -35,22 +35,18 @@ pub fn is_at_risk(read: Use, is_late: bool, target: &Target) -> bool {
 
 /// The values that the address of a read at risk is computed from. None of them may become uniform.
 pub fn feeding_values(target: &Target) -> Set<Value> {
-    if !target.gpu.is_some_and(Gpu::has_scalar_loads) {
+    if !target.features.has_scalar_loads {
         return Set::default();
     }
     let function = target.analyses.function();
     let late = after_synchronising(function);
     let at_risk = reads(function).filter(|&at| is_at_risk(at, at.inst().is_some_and(|it| late.contains(&it)), target));
-    let mut work: Vec<Value> = at_risk.map(Use::get).collect();
-    let mut feeding = Set::default();
-    while let Some(value) = work.pop() {
-        let Some(inst) = value.as_inst().filter(|_| feeding.insert(value)) else { continue };
-        work.extend(inst.operands());
+    let sources = |inst: Inst| {
         // A phi is uniform only if the branch that decides it is.
         let deciding = inst.is(Opcode::Phi).then(|| target.analyses.immediate_dominator(inst.block())).flatten();
-        work.extend(deciding.map(|block| block.terminator().value()));
-    }
-    feeding
+        inst.operands().filter_map(Value::as_inst).chain(deciding.map(|block| block.terminator()))
+    };
+    reach(at_risk.filter_map(|at| at.get().as_inst()), sources).map(Value::from).collect()
 }
 
 /// Whether a read claims an alignment, and its address is computed by a step that need not keep it.
@@ -78,8 +74,7 @@ fn may_be_misaligned(read: Use, target: &Target) -> bool {
             Derivation::Root if pointer.is(Opcode::IntToPtr) && pointer.operand(0).operand_count() > 1 => return true,
             // Nor does one that another thread has computed.
             Derivation::Root
-                if pointer.is(Opcode::Load)
-                    && pointer.operand(0).space().and_then(|it| target.memory(it)) == Some(Memory::Shared) =>
+                if pointer.is(Opcode::Load) && target.gpu.memory_of(pointer.operand(0)) == Some(Memory::Shared) =>
             {
                 return true;
             }

@@ -1,9 +1,9 @@
 //! Where other threads' writes can appear, and which instructions may run after such a point.
 
 use super::address::addresses;
-use crate::Set;
-use crate::ir::{Function, Inst, Slot};
-use crate::target::intrinsics::Intrinsic;
+use crate::gpu::Intrinsic;
+use crate::ir::{Block, Function, Inst, Slot};
+use crate::{Set, reach};
 
 /// Whether the instruction may let another thread's writes in, or let another thread go on and write.
 pub fn synchronises(inst: Inst) -> bool {
@@ -11,7 +11,7 @@ pub fn synchronises(inst: Inst) -> bool {
     match Intrinsic::of(call) {
         Some(kind) if kind.leaves_memory_alone() => false,
         // Barriers, fences and waits are all declared to write, and some of them `nosync` too.
-        Some(Intrinsic::Instruction) => inst.may_write_memory(),
+        Some(Intrinsic::Instruction(_)) => inst.may_write_memory(),
         Some(_) if !addresses(inst).is_empty() => inst.is_volatile(),
         Some(_) => inst.may_write_memory() && !call.has(Slot::Function, "nosync"),
         None => match call.inline_asm() {
@@ -37,12 +37,6 @@ pub fn after(function: Function, is_event: impl Fn(Inst) -> bool) -> Set<Inst> {
             work.extend(block.successors());
         }
     }
-    let mut entered = Set::default();
-    while let Some(block) = work.pop() {
-        if entered.insert(block) {
-            after.extend(block.instructions().filter(is_listed));
-            work.extend(block.successors());
-        }
-    }
+    after.extend(reach(work, Block::successors).flat_map(Block::instructions).filter(is_listed));
     after
 }

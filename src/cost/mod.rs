@@ -1,4 +1,5 @@
-//! What a rewrite would cost in registers. Nothing here edits the IR, or bears on whether a rewrite is sound.
+//! What a rewrite would cost, in registers and in code. Nothing here edits IR, or bears on soundness.
 
+pub mod growth;
 mod pressure;
 pub mod widest_launch;

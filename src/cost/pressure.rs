@@ -1,6 +1,6 @@
 //! How many 32-bit registers the values of a block need at once.
 
-use crate::analysis::linear::Linear;
+use crate::analysis::Linear;
 use crate::ir::{Block, Function, Inst, Layout, Opcode, Value};
 use crate::{Map, Set};
 

@@ -4,16 +4,16 @@
 //! differ, LLVM and `ptxas` move such loads up, out of loops too, and hold their values. A kernel with no launch bound
 //! that so passes the target's limit of registers can no longer start 1,024 threads.
 //!
-//! This looks at one block at a time. Where the block's live values may fit the limit, and would not with the loads that
-//! narrowing sets free, its accesses stay as they are.
+//! This looks at one block at a time. Where the block's live values may fit the limit, and would not with the loads
+//! that narrowing sets free, its accesses stay as they are.
 
 use std::cell::LazyCell;
 
 use super::pressure::{Pressure, registers};
 use crate::Map;
-use crate::analysis::synchronisation::synchronises;
+use crate::analysis::synchronises;
+use crate::gpu::Target;
 use crate::ir::{Block, Inst, Opcode, Space};
-use crate::target::{Gpu, Target};
 
 /// What `ptxas` needs beyond the live values.
 const RESERVED: u64 = 4;
@@ -28,6 +28,8 @@ pub struct Placed {
     pub is_new: bool,
 }
 
+type Places<'a> = &'a dyn Fn(Inst) -> Option<Placed>;
+
 /// The registers that a block needs now, and with its loads set free.
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
@@ -35,24 +37,26 @@ pub struct Estimate {
     pub narrowed: u64,
 }
 
+impl std::fmt::Display for Estimate {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("with its space known, loads could move up and take the code from ")?;
+        write!(out, "about {} registers to {}, too many for a launch", self.now, self.narrowed)
+    }
+}
+
 /// The accesses to leave generic. `placed` knows those of `blocks` whose space is known.
 /// Code that `is_exported`, or that such code calls, may be linked to a kernel with any limit.
-pub fn held_back(
-    blocks: &[Block],
-    placed: impl Fn(Inst) -> Option<Placed>,
-    is_exported: bool,
-    target: &Target,
-) -> Map<Inst, Estimate> {
+pub fn held_back(blocks: &[Block], placed: Places, is_exported: bool, target: &Target) -> Map<Inst, Estimate> {
     let function = target.analyses.function();
     let mut held = Map::default();
-    let limit = target.gpu.and_then(|gpu| gpu.registers_for_widest_launch(function));
-    let has_any_limit = is_exported && target.gpu.is_some_and(Gpu::links_machine_code);
+    let limit = target.gpu.registers_for_widest_launch(function);
+    let has_any_limit = is_exported && target.features.links_machine_code;
     if limit.is_none() && !has_any_limit {
         return held;
     }
     let pressure = LazyCell::new(|| Pressure::of(function));
     for &block in blocks {
-        let freed = freed_loads(block, &placed, target);
+        let freed = freed_loads(block, placed, target);
         if freed < SLACK {
             continue;
         }
@@ -66,7 +70,7 @@ pub fn held_back(
 }
 
 /// The registers of the loads that could newly pass the store before them.
-fn freed_loads(block: Block, placed: impl Fn(Inst) -> Option<Placed>, target: &Target) -> u64 {
+fn freed_loads(block: Block, placed: Places, target: &Target) -> u64 {
     let stops_loads = |inst: &Inst| inst.is(Opcode::Store) || synchronises(*inst);
     let is_loop = block.successors().any(|next| next == block);
     let mut last = block.instructions().filter(|_| is_loop).filter(stops_loads).last();

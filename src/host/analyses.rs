@@ -2,24 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::ffi;
+use super::ffi::{self, Analyses, KnownBits};
 use crate::ir::{Block, Call, Function, Inst, Space, Value};
-
-/// Each question goes to the analysis manager, so no answer outlives [`Context::changed`](super::Context::changed).
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Analyses {
-    pub(super) manager: ffi::FunctionAnalyses,
-    pub(super) function: Function,
-}
-
-/// The bits of an integer that are known to be zero and one. Bits beyond its width are in neither.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct KnownBits {
-    pub zero: u64,
-    pub one: u64,
-}
 
 fn fits_word(value: Value) -> bool {
     value.ty().scalar().int_bits().is_some_and(|bits| bits <= 64)
@@ -34,16 +18,8 @@ impl Analyses {
         ffi::sf_flat_space(self).known()
     }
 
-    pub fn is_valid_cast(self, from: Space, to: Space) -> bool {
-        ffi::sf_is_valid_cast(self, from, to)
-    }
-
     pub fn is_noop_cast(self, from: Space, to: Space) -> bool {
         from == to || ffi::sf_is_noop_cast(self, from, to)
-    }
-
-    pub fn has_volatile_variant(self, access: Inst, space: Space) -> bool {
-        ffi::sf_has_volatile_variant(self, access, space)
     }
 
     /// The space that the target assumes for a generic pointer, from what kind of value it is.
@@ -87,11 +63,6 @@ impl Analyses {
             call.erase();
         }
         expanded
-    }
-
-    /// Whether the back end will take the value to be the same in all lanes of a wave.
-    pub fn is_uniform(self, value: Value) -> bool {
-        ffi::sf_is_uniform(self, value)
     }
 
     /// Whether every path to `second` passes `first`. No instruction dominates itself, and a phi counts as the start
@@ -148,4 +119,12 @@ impl Analyses {
         // SAFETY: a scalar integer of this function whose bounds fit.
         suits.then(|| unsafe { ffi::sf_evolution_range(self, integer) }).map(|bounds| bounds.min..=bounds.max)
     }
+}
+
+crate::ir::ffi::forward! {
+    Analyses:
+    fn is_valid_cast(from: Space, to: Space) -> bool = sf_is_valid_cast;
+    fn has_volatile_variant(access: Inst, space: Space) -> bool = sf_has_volatile_variant;
+    /// Whether the back end will take the value to be the same in all lanes of a wave.
+    fn is_uniform(value: Value) -> bool = sf_is_uniform;
 }

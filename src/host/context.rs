@@ -5,29 +5,24 @@ use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 use std::rc::Rc;
 
-use super::{Analyses, ffi, pipeline};
-use crate::Map;
+use super::ffi::{self, Analyses, Change, FunctionAnalyses};
 use crate::ir::{Function, Module, Value};
 use crate::options::Options;
+use crate::{Map, Set};
 
 /// The function attribute, or `annotate` string, that keeps every pass out of a function.
 const OPT_OUT: &str = "spacefold-off";
 
-/// How much of a function was changed. The twin of `Change` in `plugin/passes.cpp`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-#[repr(u8)]
-pub enum Change {
-    Nothing,
-    /// Instructions or attributes, but no block or edge.
-    Instructions,
-    ControlFlow,
+thread_local! {
+    /// The functions that our passes have changed since the last clean-up, while a stage runs.
+    pub(super) static CHANGED: RefCell<Option<Set<Function>>> = const { RefCell::new(None) };
 }
 
 pub struct Context<'a> {
     pub module: Module,
     pub options: &'a Options,
     pass: &'static CStr,
-    pub(super) manager: ffi::FunctionAnalyses,
+    pub(super) manager: FunctionAnalyses,
     pub(super) change: Cell<Change>,
     /// The function last worked on, to name in an internal error.
     pub(super) current: Cell<Option<Function>>,
@@ -35,32 +30,14 @@ pub struct Context<'a> {
     opted_out: RefCell<Map<Function, bool>>,
     facts: RefCell<Map<TypeId, Rc<dyn Any>>>,
     remarks: bool,
-    bisecting: bool,
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(
-        pass: &'static CStr,
-        module: Module,
-        options: &'a Options,
-        manager: ffi::FunctionAnalyses,
-    ) -> Self {
+    pub(super) fn new(pass: &'static CStr, module: Module, options: &'a Options, manager: FunctionAnalyses) -> Self {
         // SAFETY: a C string.
         let remarks = unsafe { ffi::sf_remarks_enabled(module, pass.as_ptr()) };
-        let (change, current, opted_out) = (Cell::new(Change::Nothing), Cell::new(None), RefCell::default());
-        let bisecting = ffi::sf_gate_enabled(module);
-        Self {
-            module,
-            options,
-            pass,
-            manager,
-            change,
-            current,
-            opted_out,
-            facts: RefCell::default(),
-            remarks,
-            bisecting,
-        }
+        let (change, current, opted_out, facts) = Default::default();
+        Self { module, options, pass, manager, change, current, opted_out, facts, remarks }
     }
 
     /// LLVM's analyses of a defined function, which also becomes the one that an internal error names.
@@ -87,12 +64,17 @@ impl<'a> Context<'a> {
         !function.is_declaration() && !*self.opted_out.borrow_mut().entry(function).or_insert_with(has_opted_out)
     }
 
+    /// The definitions that a pass [may change](Self::may_change).
+    pub fn editable(&self) -> impl Iterator<Item = Function> {
+        self.module.definitions().filter(|&function| self.may_change(function))
+    }
+
     /// Records an edit, and drops the analyses that it outdates. Every edit must be followed by this.
     pub fn changed(&self, function: Function, change: Change) {
         if change != Change::Nothing {
             self.change.set(self.change.get().max(change));
             ffi::sf_invalidate(self.manager, function, change);
-            pipeline::note_changed(function);
+            CHANGED.with_borrow_mut(|changed| changed.as_mut().map(|changed| changed.insert(function)));
         }
     }
 
@@ -104,7 +86,7 @@ impl<'a> Context<'a> {
     /// Removes a function. Any uses that are left become poison.
     pub fn erase_function(&self, function: Function) {
         ffi::sf_forget(self.manager, function);
-        pipeline::note_erased(function);
+        CHANGED.with_borrow_mut(|changed| changed.as_mut().map(|changed| changed.remove(&function)));
         function.detach();
         self.changed_module();
     }
@@ -112,7 +94,7 @@ impl<'a> Context<'a> {
     /// Asks whether to make one rewrite, at an instruction or function. Each is a step of `-opt-bisect-limit`, so the
     /// IR must be right whichever are refused.
     pub fn permits(&self, rewrite: &str, at: impl Into<Value>) -> bool {
-        if !self.bisecting {
+        if !ffi::sf_gate_enabled(self.module) {
             return true;
         }
         let at: Value = at.into();
@@ -159,7 +141,7 @@ fn is_annotated(global: Value, text: &str) -> bool {
         let bytes = uncast(entry.constant_member(1)?).as_variable()?.initializer()?.as_bytes()?;
         Some(bytes.strip_suffix(&[0])? == text.as_bytes())
     };
-    let users = global.uses().into_iter().map(|at| at.user);
+    let users = global.users();
     let users = users.flat_map(|user| {
         if user.is_constant_expression() { user.uses().iter().map(|at| at.user).collect() } else { vec![user] }
     });

@@ -1,58 +1,94 @@
 //! The functions that LLVM and the shim call. None lets a panic through.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::CStr;
+use std::ffi::{CStr, c_uint, c_void};
+use std::sync::OnceLock;
 
+use super::context::Context;
+use super::ffi::{self, Change, FunctionAnalyses, ModuleAnalyses, PluginInfo, Point};
 use super::guard::{guarded, internal_error};
-use super::{Change, Context, Point, Registry, Stage, ffi};
+use super::pipeline::{Parser, Stage};
 use crate::ir::ffi::Text;
 use crate::ir::{self, Function, Module};
 use crate::options::Options;
-use crate::passes::{self, Body, Instance};
 
-const VERSION: &CStr = match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
-    Ok(version) => version,
-    Err(_) => panic!("the version holds a zero byte"),
-};
+/// What the layers above decide.
+pub trait Driver: Sync {
+    /// The name of a pass, and whether bisection must run it.
+    fn row(&self, index: usize) -> Option<(&'static CStr, bool)>;
+    /// Builds the pass that `text` names, such as `spacefold-infer<volatile>`. Any other pass is `None`.
+    fn parse(&self, parser: &Parser, text: &str, in_function: bool) -> Result<Option<Pass>, String>;
+    /// Builds the stage that joins a default pipeline at `point`.
+    fn extend(&self, parser: &Parser, point: Point, before_link: bool) -> Result<Option<Pass>, String>;
+}
 
-// The shim has that many pass types.
-const _: () = assert!(passes::PASSES.len() <= 24);
+/// A pass with its options, in a pipeline.
+pub struct Pass {
+    /// Its [row](Driver::row).
+    pub index: usize,
+    pub options: Options,
+    /// The text that parses to this pass.
+    pub spelling: String,
+    pub run: Run,
+}
+
+pub enum Run {
+    Function(fn(&Context, Function)),
+    Module(fn(&Context)),
+    Stage(Box<dyn Fn(&Stage)>),
+    /// Reports an error when it runs, as nothing can be reported while a default pipeline is built.
+    Failing(String),
+}
+
+pub const MOST_PASSES: Result<usize, std::num::ParseIntError> =
+    usize::from_str_radix(env!("SPACEFOLD_MOST_PASSES"), 10);
+
+static DRIVER: OnceLock<&dyn Driver> = OnceLock::new();
+
+/// Defines the symbol by which LLVM finds a driver that has so many passes.
+macro_rules! export_plugin {
+    ($driver:expr, $passes:expr) => {
+const _: () = assert!(matches!($crate::host::MOST_PASSES, Ok(most) if $passes <= most), "see build.rs");
+
+        #[allow(unsafe_code)]
+        #[unsafe(no_mangle)]
+        extern "C" fn llvmGetPassPluginInfo() -> $crate::host::PluginInfo {
+            $crate::host::plugin_info(&$driver)
+        }
+    };
+}
+pub(crate) use export_plugin;
+
+pub fn plugin_info(driver: &'static dyn Driver) -> PluginInfo {
+    DRIVER.get_or_init(|| driver);
+    let mut info = PluginInfo(Default::default());
+    // SAFETY: room for the struct, and a static C string.
+    unsafe { ffi::sf_plugin_info(&mut info, concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()) };
+    info
+}
 
 /// Runs as the library is loaded. Under another LLVM even the answer to `llvmGetPassPluginInfo` may not fit, so the
 /// only safe way to refuse is to end the process.
 #[unsafe(no_mangle)]
 extern "C" fn spacefold_check_host() {
     const BUILT_FOR: &str = env!("SPACEFOLD_LLVM_MAJOR");
+    type GetVersion = unsafe extern "C" fn(&mut c_uint, &mut c_uint, &mut c_uint);
     let (mut major, mut minor, mut patch) = (0, 0, 0);
-    // SAFETY: three places to write to.
-    unsafe { inkwell::llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
-    if major.to_string() != BUILT_FOR {
-        eprintln!(
-            "spacefold: error: this plugin was built for LLVM {BUILT_FOR}, but LLVM {major}.{minor}.{patch} is loading it. \
-             Use a plugin that was built for LLVM {major}; Spacefold supports 19 to 22."
-        );
-        std::process::exit(1);
-    }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn llvmGetPassPluginInfo() -> ffi::PluginInfo {
-    let mut info = ffi::PluginInfo(Default::default());
-    // SAFETY: room for the struct, and a static C string.
-    unsafe { ffi::sf_plugin_info(&mut info, VERSION.as_ptr()) };
-    info
-}
-
-/// The options that every pass starts from: the environment's, and over them the command line's.
-fn ambient_options() -> Result<Options, String> {
-    let mut options = Options::default();
-    let environment = std::env::var_os("SPACEFOLD_OPTIONS").unwrap_or_default();
-    options.apply(&environment.to_string_lossy()).map_err(|error| format!("SPACEFOLD_OPTIONS: {error}"))?;
-    for index in 0..ffi::sf_command_line_option_count() {
-        let list = String::from_utf8_lossy(ffi::sf_command_line_option(index).bytes());
-        options.apply(&list).map_err(|error| format!("-spacefold-options: {error}"))?;
-    }
-    Ok(options)
+    // SAFETY: a C string. The symbol is null or has that type, and is given three places to write to.
+    let found = unsafe {
+        let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"LLVMGetVersion".as_ptr());
+        std::mem::transmute::<*mut c_void, Option<GetVersion>>(symbol)
+            .map(|get| get(&mut major, &mut minor, &mut patch))
+    };
+    let fault = match found {
+        Some(()) if major.to_string() == BUILT_FOR => return,
+        Some(()) => format!("LLVM {major}.{minor}.{patch} is loading it. Use a plugin that was built for LLVM {major}"),
+        None => "its host does not export LLVM's C interface. Use a compiler that is linked to libLLVM".to_owned(),
+    };
+    eprintln!(
+        "spacefold: error: this plugin was built for LLVM {BUILT_FOR}, but {fault}; Spacefold supports 19 to 22."
+    );
+    std::process::exit(1);
 }
 
 /// Prints why a pass cannot be built. LLVM tries a name at several levels, and its parser takes no message.
@@ -65,18 +101,18 @@ fn complain(message: String) {
 
 #[unsafe(no_mangle)]
 extern "C" fn spacefold_pass_name(index: usize) -> Text<'static> {
-    passes::PASSES.get(index).map_or("", |pass| pass.name()).into()
+    DRIVER.wait().row(index).and_then(|row| row.0.to_str().ok()).unwrap_or_default().into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn spacefold_is_required(index: usize) -> bool {
-    passes::PASSES.get(index).is_some_and(|pass| pass.is_required())
+    DRIVER.wait().row(index).is_some_and(|row| row.1)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn spacefold_parse(builder: ffi::PassBuilder, name: Text, in_function: bool) -> Option<Box<Instance>> {
+extern "C" fn spacefold_parse(builder: ffi::PassBuilder, name: Text, in_function: bool) -> Option<Box<Pass>> {
     let name = String::from_utf8_lossy(name.bytes());
-    let parsed = guarded(|| passes::parse(&Registry(builder), &name, in_function, ambient_options));
+    let parsed = guarded(|| DRIVER.wait().parse(&Parser(builder), &name, in_function));
     parsed.and_then(|parsed| parsed).map_err(complain).ok()?.map(Box::new)
 }
 
@@ -86,53 +122,53 @@ thread_local! {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn spacefold_extend(builder: ffi::PassBuilder, point: Point, before_link: bool) -> Option<Box<Instance>> {
+extern "C" fn spacefold_extend(builder: ffi::PassBuilder, point: Point, before_link: bool) -> Option<Box<Pass>> {
     REPORTED.set(false);
-    let built = guarded(|| passes::extend(&Registry(builder), point, before_link, ambient_options));
-    built.and_then(|built| built).unwrap_or_else(|error| Some(Instance::failing(error))).map(Box::new)
+    let built = guarded(|| DRIVER.wait().extend(&Parser(builder), point, before_link));
+    built
+        .and_then(|built| built)
+        .unwrap_or_else(|error| {
+            Some(Pass { index: 0, options: Options::default(), spelling: "spacefold".into(), run: Run::Failing(error) })
+        })
+        .map(Box::new)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn spacefold_index(pass: &Instance) -> usize {
+extern "C" fn spacefold_index(pass: &Pass) -> usize {
     pass.index
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn spacefold_is_function_pass(pass: &Instance) -> bool {
-    matches!(pass.body, Body::Function(_))
+extern "C" fn spacefold_is_function_pass(pass: &Pass) -> bool {
+    matches!(pass.run, Run::Function(_))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn spacefold_spelling(pass: &Instance) -> Text<'_> {
+extern "C" fn spacefold_spelling(pass: &Pass) -> Text<'_> {
     pass.spelling.as_str().into()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn spacefold_drop(pass: Box<Instance>) {
+extern "C" fn spacefold_drop(pass: Box<Pass>) {
     drop(pass);
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn spacefold_run_module(
-    pass: &Instance,
-    module: Module,
-    module_analyses: ffi::ModuleAnalyses,
-    function_analyses: ffi::FunctionAnalyses,
-) -> bool {
-    let change = run(pass, module, function_analyses, |context| match &pass.body {
-        Body::Module(body) => body(context),
-        Body::Stage(steps) => steps.run(&Stage::new(context, module_analyses)),
-        Body::Failing(_) if REPORTED.replace(true) => {}
-        Body::Failing(message) => ffi::sf_error(module, format!("spacefold: {message}").as_str().into()),
-        Body::Function(_) => unreachable!("the shim wraps function passes"),
+extern "C" fn spacefold_run_module(pass: &Pass, module: Module, own: ModuleAnalyses, inner: FunctionAnalyses) -> bool {
+    let change = run(pass, module, inner, |context| match &pass.run {
+        Run::Module(body) => body(context),
+        Run::Stage(steps) => steps(&Stage::new(context, own)),
+        Run::Failing(_) if REPORTED.replace(true) => {}
+        Run::Failing(message) => ffi::sf_error(module, format!("spacefold: {message}").as_str().into()),
+        Run::Function(_) => unreachable!("the shim wraps function passes"),
     });
     change != Change::Nothing
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn spacefold_run_function(pass: &Instance, function: Function, analyses: ffi::FunctionAnalyses) -> Change {
+extern "C" fn spacefold_run_function(pass: &Pass, function: Function, analyses: FunctionAnalyses) -> Change {
     run(pass, function.module(), analyses, |context| {
-        let Body::Function(body) = pass.body else { unreachable!("only function passes parse in a function pipeline") };
+        let Run::Function(body) = pass.run else { unreachable!("only function passes parse in a function pipeline") };
         context.current.set(Some(function));
         if context.may_change(function) {
             body(context, function);
@@ -140,15 +176,15 @@ extern "C" fn spacefold_run_function(pass: &Instance, function: Function, analys
     })
 }
 
-fn run(pass: &Instance, module: Module, analyses: ffi::FunctionAnalyses, body: impl FnOnce(&Context)) -> Change {
-    let row = &passes::PASSES[pass.index];
-    let context = Context::new(row.c_name, module, &pass.options, analyses);
+fn run(pass: &Pass, module: Module, analyses: FunctionAnalyses, body: impl FnOnce(&Context)) -> Change {
+    let (name, _) = DRIVER.wait().row(pass.index).unwrap_or_default();
+    let context = Context::new(name, module, &pass.options, analyses);
     if let Err(report) = guarded(|| body(&context)) {
         let function = context.current.get().map(|function| function.name());
-        ffi::sf_error(module, internal_error(row.name(), function.as_deref(), &report).as_str().into());
+        ffi::sf_error(module, internal_error(&name.to_string_lossy(), function.as_deref(), &report).as_str().into());
         return Change::ControlFlow;
     }
     // SAFETY: the pass is over, and with it every handle that it made.
-    unsafe { ir::bury() };
+    unsafe { ir::free_erased() };
     context.change.get()
 }

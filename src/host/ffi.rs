@@ -3,7 +3,6 @@
 use std::ffi::{c_char, c_void};
 use std::ptr::NonNull;
 
-use super::{Analyses, Change, KnownBits};
 use crate::ir::ffi::Text;
 use crate::ir::{Block, Call, Function, Inst, Module, Space, Value};
 
@@ -19,7 +18,54 @@ opaque!(PassBuilder, ModuleAnalyses, FunctionAnalyses, ModulePasses, FunctionPas
 
 /// LLVM's `PassPluginLibraryInfo`, which the shim fills in. The shim checks the size.
 #[repr(C)]
-pub struct PluginInfo(pub [usize; if cfg!(feature = "llvm22") { 5 } else { 4 }]);
+pub struct PluginInfo(pub [usize; if cfg!(has_codegen_callback) { 5 } else { 4 }]);
+
+/// A place in LLVM's default pipelines.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+pub enum Point {
+    /// Before any stock pass.
+    Start,
+    /// After the first clean-up, before the interprocedural passes and the inliner.
+    Simplify,
+    /// After inlining, before vectorisation and `amdgpu-attributor`.
+    Optimize,
+    /// After `amdgpu-attributor`.
+    Last,
+    /// At the start of link-time optimisation.
+    LinkStart,
+    /// At its end.
+    LinkLast,
+}
+
+/// How much of a function was changed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
+#[repr(u8)]
+pub enum Change {
+    #[default]
+    Nothing,
+    /// Instructions or attributes, but no block or edge.
+    Instructions,
+    ControlFlow,
+}
+
+include!(concat!(env!("OUT_DIR"), "/mirrored.rs"));
+
+/// One function's analyses. Each question goes to LLVM's manager, so no answer outlives a change that is reported.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Analyses {
+    pub(super) manager: FunctionAnalyses,
+    pub(super) function: Function,
+}
+
+/// The bits of an integer that are known to be zero and one. Bits beyond its width are in neither.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct KnownBits {
+    pub zero: u64,
+    pub one: u64,
+}
 
 #[repr(C)]
 pub struct Bounds {
@@ -51,15 +97,12 @@ unsafe extern "C" {
     pub safe fn sf_gate_permits(module: Module, step: Text, subject: Text) -> bool;
 
     pub safe fn sf_flat_space(of: Analyses) -> Space;
-    pub safe fn sf_is_valid_cast(of: Analyses, from: Space, to: Space) -> bool;
     pub safe fn sf_is_noop_cast(of: Analyses, from: Space, to: Space) -> bool;
-    pub safe fn sf_has_volatile_variant(of: Analyses, access: Inst, space: Space) -> bool;
     pub fn sf_assumed_space(of: Analyses, pointer: Value) -> Space;
     pub safe fn sf_predicated_space(of: Analyses, condition: Value, space: &mut Space) -> Option<Value>;
     pub safe fn sf_flat_operands(of: Analyses, call: Call) -> u64;
     pub fn sf_rewrite_intrinsic(of: Analyses, call: Call, old: Value, new: Value) -> Option<Value>;
     pub fn sf_expand_transfer(of: Analyses, call: Call) -> bool;
-    pub safe fn sf_is_uniform(of: Analyses, value: Value) -> bool;
     pub fn sf_dominates(of: Analyses, first: Inst, second: Inst) -> bool;
     pub fn sf_block_dominates(of: Analyses, first: Block, second: Block) -> bool;
     pub fn sf_immediate_dominator(of: Analyses, block: Block) -> Option<Block>;

@@ -7,12 +7,20 @@ mod ffi;
 mod guard;
 mod pipeline;
 
-pub use analyses::{Analyses, KnownBits};
-pub use context::{Change, Context};
-pub use pipeline::{FunctionPipeline, ModulePipeline, Point, Registry, Stage};
+pub use context::Context;
+pub(crate) use entry::export_plugin;
+pub use entry::{Driver, MOST_PASSES, Pass, Run, plugin_info};
+pub use ffi::{Analyses, Change, PluginInfo, Point};
+pub use pipeline::{FunctionPipeline, ModulePipeline, Parser, Stage};
 
 /// Whether LLVM's own `-assume-default-is-flat-addrspace` was given.
 pub fn default_space_is_flat() -> bool {
     // SAFETY: LLVM registers that option as a `cl::opt<bool>`.
     unsafe { ffi::sf_command_line_flag("assume-default-is-flat-addrspace".into()) }
+}
+
+/// The value of each `-spacefold-options`.
+pub fn command_line_options() -> impl Iterator<Item = String> {
+    let option = |index| String::from_utf8_lossy(ffi::sf_command_line_option(index).bytes()).into_owned();
+    (0..ffi::sf_command_line_option_count()).map(option)
 }

@@ -1,37 +1,17 @@
 //! Running other passes from one of ours, through LLVM's pass manager so that its instrumentation sees them.
 
-use std::cell::RefCell;
-
-use super::{Context, ffi};
+use super::context::{CHANGED, Context};
+use super::ffi;
 use crate::Set;
-use crate::ir::Function;
-
-/// A place in LLVM's default pipelines. The twin of `Point` in `plugin/passes.cpp`.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[repr(u8)]
-pub enum Point {
-    /// Before any stock pass.
-    Start,
-    /// After the first clean-up, before the interprocedural passes and the inliner.
-    Simplify,
-    /// After inlining, before vectorisation and `amdgpu-attributor`.
-    Optimize,
-    /// After `amdgpu-attributor`.
-    Last,
-    /// At the start of link-time optimisation.
-    LinkStart,
-    /// At its end.
-    LinkLast,
-}
 
 /// LLVM's parser of pipelines. It is lent only while a pipeline is being built.
-pub struct Registry(pub(super) ffi::PassBuilder);
+pub struct Parser(pub(super) ffi::PassBuilder);
 
 pub struct ModulePipeline(ffi::ModulePasses);
 
 pub struct FunctionPipeline(ffi::FunctionPasses);
 
-impl Registry {
+impl Parser {
     pub fn module_pipeline(&self, text: &str) -> Result<ModulePipeline, String> {
         ffi::sf_module_pipeline(self.0, text.into()).map(ModulePipeline).ok_or_else(|| refusal(text))
     }
@@ -59,19 +39,6 @@ impl Drop for FunctionPipeline {
     }
 }
 
-thread_local! {
-    /// The functions that our passes have changed since the last clean-up, while a stage runs.
-    static CHANGED: RefCell<Option<Set<Function>>> = const { RefCell::new(None) };
-}
-
-pub(super) fn note_changed(function: Function) {
-    CHANGED.with_borrow_mut(|changed| changed.as_mut().map(|changed| changed.insert(function)));
-}
-
-pub(super) fn note_erased(function: Function) {
-    CHANGED.with_borrow_mut(|changed| changed.as_mut().map(|changed| changed.remove(&function)));
-}
-
 /// A pass that runs other passes. Those free IR, so a stage hands out no handles.
 pub struct Stage<'a> {
     context: &'a Context<'a>,
@@ -84,8 +51,8 @@ impl<'a> Stage<'a> {
         Self { context, analyses }
     }
 
-    pub fn triple(&self) -> String {
-        self.context.module.triple()
+    pub fn architecture(&self) -> String {
+        self.context.module.architecture()
     }
 
     /// Clang sets this flag before it runs a pipeline with `-flto` or `-foffload-lto`.
@@ -93,15 +60,12 @@ impl<'a> Stage<'a> {
         self.context.module.flag("EnableSplitLTOUnit").is_some()
     }
 
-    /// Runs module passes, and says whether they changed anything. Stock passes that delete functions must come after
-    /// a [clean-up](Self::clean_up).
-    pub fn run(&self, pipeline: &ModulePipeline) -> bool {
+    /// Runs module passes. Stock passes that delete functions must come after a [clean-up](Self::clean_up).
+    pub fn run(&self, pipeline: &ModulePipeline) {
         // SAFETY: the module and its analysis manager; no handle into the module is held.
-        let changed = unsafe { ffi::sf_run_module_pipeline(pipeline.0, self.context.module, self.analyses) };
-        if changed {
+        if unsafe { ffi::sf_run_module_pipeline(pipeline.0, self.context.module, self.analyses) } {
             self.context.changed_module();
         }
-        changed
     }
 
     /// Runs function passes on each function that our passes have changed since the last clean-up.

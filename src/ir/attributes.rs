@@ -2,11 +2,12 @@
 
 use std::cell::RefCell;
 
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::LLVMAttributeRef;
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex};
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::types::AnyType;
+use inkwell::values::{CallSiteValue, FunctionValue};
 
-use super::{Type, Value, ffi};
+use super::ffi;
+use super::handles::{Type, Value};
 use crate::Map;
 
 /// The part of a function or call that an attribute is on.
@@ -17,22 +18,34 @@ pub enum Slot {
     Parameter(usize),
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Owner {
+    Function(FunctionValue<'static>),
+    Call(CallSiteValue<'static>),
+}
+
+/// inkwell gives functions and calls the same methods, and no trait for them.
+macro_rules! ask {
+    ($attributes:ident.$method:ident($argument:expr)) => {
+        match $attributes.owner {
+            Owner::Function(function) => function.$method($attributes.place, $argument),
+            Owner::Call(call) => call.$method($attributes.place, $argument),
+        }
+    };
+}
+
 /// The attributes in one slot. A name that LLVM does not know is taken for a string attribute.
 #[derive(Clone, Copy)]
 pub struct Attributes {
-    owner: Value,
-    index: u32,
-    on_call: bool,
-}
-
-thread_local! {
-    /// LLVM finds a kind by comparing the name with each that it knows.
-    static KINDS: RefCell<Map<&'static str, u32>> = RefCell::default();
+    owner: Owner,
+    value: Value,
+    place: AttributeLoc,
 }
 
 fn kind_of(name: &'static str) -> Option<u32> {
-    // SAFETY: LLVM reads that many bytes.
-    let look_up = || unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) };
+    // LLVM finds a kind by comparing the name with each that it knows.
+    thread_local!(static KINDS: RefCell<Map<&'static str, u32>> = RefCell::default());
+    let look_up = || Attribute::get_named_enum_kind_id(name);
     Some(KINDS.with_borrow_mut(|kinds| *kinds.entry(name).or_insert_with(look_up))).filter(|&kind| kind != 0)
 }
 
@@ -44,102 +57,74 @@ pub(super) fn reorder(owner: Value, from: &[Option<usize>]) {
 }
 
 impl Attributes {
-    /// `owner` is a function or a call.
-    pub(super) fn new(owner: Value, slot: Slot) -> Self {
-        let index = match slot {
-            Slot::Function => LLVMAttributeFunctionIndex,
-            Slot::Return => LLVMAttributeReturnIndex,
-            Slot::Parameter(index) => index as u32 + 1,
+    pub(super) fn new(owner: Owner, value: Value, slot: Slot) -> Self {
+        let place = match slot {
+            Slot::Function => AttributeLoc::Function,
+            Slot::Return => AttributeLoc::Return,
+            Slot::Parameter(index) => AttributeLoc::Param(index as u32),
         };
-        Self { owner, index, on_call: owner.as_function().is_none() }
+        Self { owner, value, place }
     }
 
-    fn find(self, name: &'static str) -> Option<LLVMAttributeRef> {
-        let (owner, text, size) = (self.owner.raw(), name.as_ptr().cast(), name.len() as u32);
-        // SAFETY: the owner is of the kind that each function takes.
-        let found = unsafe {
-            match (kind_of(name), self.on_call) {
-                (Some(kind), true) => LLVMGetCallSiteEnumAttribute(owner, self.index, kind),
-                (Some(kind), false) => LLVMGetEnumAttributeAtIndex(owner, self.index, kind),
-                (None, true) => LLVMGetCallSiteStringAttribute(owner, self.index, text, size),
-                (None, false) => LLVMGetStringAttributeAtIndex(owner, self.index, text, size),
-            }
-        };
-        (!found.is_null()).then_some(found)
+    fn find(self, name: &'static str) -> Option<Attribute> {
+        kind_of(name).map_or_else(|| ask!(self.get_string_attribute(name)), |kind| ask!(self.get_enum_attribute(kind)))
     }
 
     pub fn has(self, name: &'static str) -> bool {
         self.find(name).is_some()
     }
 
+    pub fn has_any(self, names: &[&'static str]) -> bool {
+        names.iter().any(|name| self.has(name))
+    }
+
     /// The number in an attribute such as `align` or `dereferenceable`.
     pub fn number(self, name: &'static str) -> Option<u64> {
-        let found = self.find(name)?;
-        // SAFETY: the value is read only from a plain or integer attribute.
-        unsafe { (LLVMIsEnumAttribute(found) != 0).then(|| LLVMGetEnumAttributeValue(found)) }
+        self.find(name).filter(|found| found.is_enum()).map(Attribute::get_enum_value)
     }
 
     /// The type in an attribute such as `byval` or `byref`.
     pub fn ty(self, name: &'static str) -> Option<Type> {
-        let found = self.find(name)?;
-        // SAFETY: the type is read only from a type attribute.
-        unsafe { (LLVMIsTypeAttribute(found) != 0).then(|| Type::of(LLVMGetTypeAttributeValue(found))) }
+        let found = self.find(name).filter(|found| found.is_type())?;
+        // SAFETY: a type attribute.
+        Some(Type::of(unsafe { llvm_sys::core::LLVMGetTypeAttributeValue(found.as_mut_ptr()) }))
     }
 
-    /// The value of a string attribute.
+    /// The value of a string attribute. LLVM's C interface gives no pointer for an empty one.
     pub fn text(self, name: &'static str) -> Option<String> {
-        let found = self.find(name).filter(|_| kind_of(name).is_none())?;
-        let mut size = 0;
+        let (found, mut size) = (self.find(name).filter(|found| found.is_string())?, 0);
         // SAFETY: a string attribute, whose bytes are copied at once.
-        let bytes = unsafe { ffi::bytes(LLVMGetStringAttributeValue(found, &mut size), size as usize) };
-        Some(String::from_utf8_lossy(bytes).into_owned())
+        Some(unsafe {
+            ffi::string(llvm_sys::core::LLVMGetStringAttributeValue(found.as_mut_ptr(), &mut size), size as usize)
+        })
     }
 
     /// Adds an attribute that has no value.
     pub fn add(self, name: &'static str) {
-        let context = self.owner.ty().context();
-        // SAFETY: live context; LLVM copies the name.
-        self.attach(unsafe {
-            match kind_of(name) {
-                Some(kind) => LLVMCreateEnumAttribute(context, kind, 0),
-                None => LLVMCreateStringAttribute(context, name.as_ptr().cast(), name.len() as u32, c"".as_ptr(), 0),
-            }
-        });
+        match kind_of(name) {
+            Some(_) => self.set_number(name, 0),
+            None => ask!(self.add_attribute(self.value.ty().context().create_string_attribute(name, ""))),
+        }
     }
 
     pub fn set_number(self, name: &'static str, number: u64) {
         let kind = kind_of(name).expect("an attribute that LLVM knows");
-        // SAFETY: live context, and a known kind.
-        self.attach(unsafe { LLVMCreateEnumAttribute(self.owner.ty().context(), kind, number) });
+        ask!(self.add_attribute(self.value.ty().context().create_enum_attribute(kind, number)));
     }
 
     pub fn set_type(self, name: &'static str, ty: Type) {
         let kind = kind_of(name).expect("an attribute that LLVM knows");
-        // SAFETY: live context, and a known kind.
-        self.attach(unsafe { LLVMCreateTypeAttribute(ty.context(), kind, ty.raw()) });
-    }
-
-    fn attach(self, attribute: LLVMAttributeRef) {
-        let add = if self.on_call { LLVMAddCallSiteAttribute } else { LLVMAddAttributeAtIndex };
-        // SAFETY: the owner is of the kind that the function takes.
-        unsafe { add(self.owner.raw(), self.index, attribute) }
+        ask!(self.add_attribute(ty.context().create_type_attribute(kind, ty.as_any_type_enum())));
     }
 
     /// Removes the attribute, and says whether it was there.
     pub fn remove(self, name: &'static str) -> bool {
-        if !self.has(name) {
-            return false;
+        let was_there = self.has(name);
+        match kind_of(name) {
+            _ if !was_there => {}
+            Some(kind) => ask!(self.remove_enum_attribute(kind)),
+            None => ask!(self.remove_string_attribute(name)),
         }
-        let (owner, text, size) = (self.owner.raw(), name.as_ptr().cast(), name.len() as u32);
-        // SAFETY: the owner is of the kind that each function takes.
-        unsafe {
-            match (kind_of(name), self.on_call) {
-                (Some(kind), true) => LLVMRemoveCallSiteEnumAttribute(owner, self.index, kind),
-                (Some(kind), false) => LLVMRemoveEnumAttributeAtIndex(owner, self.index, kind),
-                (None, true) => LLVMRemoveCallSiteStringAttribute(owner, self.index, text, size),
-                (None, false) => LLVMRemoveStringAttributeAtIndex(owner, self.index, text, size),
-            }
-        }
-        true
+        was_there
     }
 }

@@ -1,46 +1,45 @@
-//! Making new instructions.
+//! Making new instructions and blocks.
 
 use inkwell::AtomicOrdering::Monotonic;
-use inkwell::llvm_sys::LLVMInlineAsmDialect;
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::{LLVMBuilderRef, LLVMValueRef};
-use inkwell::values::{AsValueRef, BasicValueEnum, InstructionValue, IntValue, PointerValue};
+use inkwell::builder::BuilderError;
+use inkwell::intrinsics::Intrinsic;
+use inkwell::types::BasicType;
+use inkwell::values::{AsValueRef, BasicValue, InstructionOpcode as Opcode, IntValue, PointerValue};
+use inkwell::{AtomicRMWBinOp, InlineAsmDialect, IntPredicate};
 
-use super::{AtomicRMWBinOp, Call, InlineAsm, Inst, IntPredicate, Opcode, Space, Type, TypeKind, Value, ffi};
+use super::call::InlineAsm;
+use super::ffi;
+use super::handles::{Block, Call, Function, Inst, Module, Space, Type, Value};
+use super::layout::Layout;
 
-/// Inserts instructions before a given one, with its source location. Operations on constants give constants.
+/// Inserts instructions at one place, with the source location of one instruction. Operations on constants give
+/// constants. The caller gives operands that fit; inkwell panics on others.
 pub struct Builder {
     inner: inkwell::builder::Builder<'static>,
     source: Inst,
 }
 
-const NO_NAME: *const std::ffi::c_char = c"".as_ptr();
-
 fn pointer(value: Value) -> PointerValue<'static> {
-    assert!(matches!(value.ty().kind(), TypeKind::Pointer(_)));
-    // SAFETY: live handle of a pointer.
-    unsafe { PointerValue::new(value.raw()) }
+    value.as_basic_value_enum().into_pointer_value()
 }
 
 fn integer(value: Value) -> IntValue<'static> {
-    assert!(value.ty().int_bits().is_some());
-    // SAFETY: live handle of an integer.
-    unsafe { IntValue::new(value.raw()) }
+    value.as_basic_value_enum().into_int_value()
 }
 
-/// Panics on the types that inkwell does not know, which no pass stores or selects.
-fn basic(value: Value) -> BasicValueEnum<'static> {
-    // SAFETY: live handle; inkwell checks the type.
-    unsafe { BasicValueEnum::new(value.raw()) }
+impl Module {
+    /// The overload of an intrinsic for these types, if this LLVM has the intrinsic.
+    pub(super) fn intrinsic(self, name: &str, overloads: &[Type]) -> Option<Function> {
+        let overloads: Vec<_> = overloads.iter().map(Type::as_basic_type_enum).collect();
+        Intrinsic::find(name)?.get_declaration(&self.inner(), &overloads).map(Function)
+    }
 }
 
 impl Builder {
     pub fn before(at: Inst) -> Self {
-        // SAFETY: the new builder is inkwell's to free.
-        let inner = unsafe { inkwell::builder::Builder::new(LLVMCreateBuilderInContext(at.ty().context())) };
         assert!(!at.is_erased());
-        // SAFETY: live handle of an instruction in a block.
-        inner.position_before(&unsafe { InstructionValue::new(at.raw()) });
+        let inner = at.ty().context().create_builder();
+        inner.position_before(&at.0);
         Self { inner, source: at }
     }
 
@@ -48,44 +47,62 @@ impl Builder {
     /// The result of a terminator has no single such place.
     pub fn after(definition: Value) -> Option<Self> {
         let Some(inst) = definition.as_inst() else {
-            return definition.as_argument()?.function().entry().first_insertion_point().map(Self::before);
+            return Some(Self::at_entry(definition.as_argument()?.function()));
         };
-        let at = if inst.opcode() == Opcode::Phi { inst.block().first_insertion_point() } else { inst.next() };
-        Some(Self::before(at?).located_at(inst))
+        let at = if inst.is(Opcode::Phi) { inst.block().first_insertion_point() } else { inst.next() };
+        Some(Self { source: inst, ..Self::before(at?) })
     }
 
-    /// Takes the source location from another instruction.
-    pub fn located_at(self, source: Inst) -> Self {
-        Self { source, ..self }
+    pub fn at_entry(function: Function) -> Self {
+        Self::before(function.entry().first_insertion_point().expect("an entry block has no exception pad"))
     }
 
-    pub fn layout(&self) -> super::Layout {
-        self.source.function().module().layout()
+    /// Goes on at the end of a block that has no terminator yet.
+    pub fn move_to(&self, block: Block) {
+        self.inner.position_at_end(block.0);
     }
 
-    fn raw(&self) -> LLVMBuilderRef {
-        self.inner.as_mut_ptr()
+    fn module(&self) -> Module {
+        self.source.function().module()
     }
 
-    fn made(&self, raw: LLVMValueRef) -> Value {
-        let value = Value::of(raw);
-        if let Some(inst) = value.as_inst() {
-            inst.copy_location(self.source);
-        }
+    pub fn layout(&self) -> Layout {
+        self.module().layout()
+    }
+
+    fn built(&self, result: Result<impl AsValueRef, BuilderError>) -> Value {
+        let value = Value::from_inkwell(result.expect("well-typed operands"));
+        value.as_inst().into_iter().for_each(|inst| inst.copy_location(self.source));
         value
     }
 
-    fn built(&self, result: Result<impl AsValueRef, inkwell::builder::BuilderError>) -> Value {
-        self.made(result.expect("well-typed operands").as_value_ref())
+    fn inst(&self, result: Result<impl AsValueRef, BuilderError>) -> Inst {
+        self.built(result).as_inst().expect("LLVM folds no such instruction")
     }
 
-    /// A cast of any kind, or `value` itself if it has the type. The caller picks an opcode that fits the types.
+    /// An empty block, just before `next`.
+    pub fn block(&self, name: &str, next: Block) -> Block {
+        Block(self.source.ty().context().prepend_basic_block(next.0, name))
+    }
+
+    pub fn jump(&self, to: Block) -> Inst {
+        self.inst(self.inner.build_unconditional_branch(to.0))
+    }
+
+    pub fn branch(&self, condition: Value, yes: Block, no: Block) -> Inst {
+        self.inst(self.inner.build_conditional_branch(integer(condition), yes.0, no.0))
+    }
+
+    /// A phi of one or more values, each with the block that it comes from.
+    pub fn phi(&self, incoming: &[(Value, Block)]) -> Inst {
+        let phi = self.inner.build_phi(incoming[0].0.ty(), "");
+        incoming.iter().for_each(|(value, block)| phi.iter().for_each(|phi| phi.add_incoming(&[(value, block.0)])));
+        self.inst(phi)
+    }
+
+    /// A cast of any kind, or `value` itself if it has the type.
     pub fn cast(&self, opcode: Opcode, value: Value, ty: Type) -> Value {
-        if value.ty() == ty {
-            return value;
-        }
-        // SAFETY: live handles.
-        self.made(unsafe { LLVMBuildCast(self.raw(), opcode.into(), value.raw(), ty.raw(), NO_NAME) })
+        if value.ty() == ty { value } else { self.built(self.inner.build_cast(opcode, value, ty, "")) }
     }
 
     /// An `addrspacecast`, or `pointer` itself if it is in `space`.
@@ -93,57 +110,48 @@ impl Builder {
         self.cast(Opcode::AddrSpaceCast, pointer, pointer.ty().in_space(space))
     }
 
-    /// `pointer` plus `bytes`.
-    pub fn offset(&self, pointer: Value, bytes: Value, inbounds: bool) -> Value {
-        assert!(pointer.space().is_some() && bytes.ty().scalar().int_bits().is_some());
+    /// `base` plus `bytes`.
+    pub fn offset(&self, base: Value, bytes: Value, inbounds: bool) -> Value {
         if bytes.is_zero() {
-            return pointer;
+            return base;
         }
-        let build = if inbounds { LLVMBuildInBoundsGEP2 } else { LLVMBuildGEP2 };
-        let byte = bytes.ty().scalar().with_int_bits(8);
-        // SAFETY: a pointer and one integer index.
-        self.made(unsafe { build(self.raw(), byte.raw(), pointer.raw(), &mut bytes.raw(), 1, NO_NAME) })
+        let (byte, base, index) = (bytes.ty().with_int_bits(8), pointer(base), [integer(bytes)]);
+        let build = if inbounds {
+            inkwell::builder::Builder::build_in_bounds_gep
+        } else {
+            inkwell::builder::Builder::build_gep
+        };
+        // SAFETY: one index fits any type.
+        self.built(unsafe { build(&self.inner, byte, base, &index, "") })
     }
 
-    /// `pointer` plus a constant number of bytes.
-    pub fn offset_by(&self, pointer: Value, bytes: i64, inbounds: bool) -> Value {
-        let bits = self.source.function().module().layout().index_bits(pointer.space().expect("a pointer"));
-        self.offset(pointer, pointer.ty().with_int_bits(bits).int(bytes), inbounds)
+    /// `base` plus a constant number of bytes.
+    pub fn offset_by(&self, base: Value, bytes: i64, inbounds: bool) -> Value {
+        let bits = self.layout().index_bits(base.space().expect("a pointer"));
+        self.offset(base, base.ty().with_int_bits(bits).int(bytes), inbounds)
     }
 
     /// An alloca in the data layout's stack space.
     pub fn alloca(&self, ty: Type, alignment: u64) -> Inst {
-        // SAFETY: live handles.
-        let alloca = Inst(self.made(unsafe { LLVMBuildAlloca(self.raw(), ty.raw(), NO_NAME) }));
-        alloca.set_alignment(alignment);
-        alloca
+        self.inst(self.inner.build_alloca(ty, "")).set_alignment(alignment)
     }
 
     pub fn load(&self, ty: Type, address: Value, alignment: u64) -> Inst {
-        // SAFETY: a type and a pointer.
-        let load =
-            Inst(self.made(unsafe { LLVMBuildLoad2(self.raw(), ty.raw(), pointer(address).as_value_ref(), NO_NAME) }));
-        load.set_alignment(alignment);
-        load
+        self.inst(self.inner.build_load(ty, pointer(address), "")).set_alignment(alignment)
     }
 
     pub fn store(&self, value: Value, address: Value, alignment: u64) -> Inst {
-        let store = Inst(self.built(self.inner.build_store(pointer(address), basic(value))));
-        store.set_alignment(alignment);
-        store
+        self.inst(self.inner.build_store(pointer(address), value)).set_alignment(alignment)
     }
 
     /// A `memcpy`. Each side is an address and its alignment.
-    pub fn copy(&self, to: (Value, u64), from: (Value, u64), size: Value) -> Inst {
-        let align = |bytes: u64| bytes.min(1 << 31) as u32;
-        let (target, source) = (pointer(to.0).as_value_ref(), pointer(from.0).as_value_ref());
-        let size = integer(size).as_value_ref();
-        // SAFETY: two pointers and an integer.
-        Inst(self.made(unsafe { LLVMBuildMemCpy(self.raw(), target, align(to.1), source, align(from.1), size) }))
+    pub fn copy(&self, to: (Value, u64), from: (Value, u64), bytes: u64) -> Inst {
+        let (size, align) = (self.module().int_type(64).int(bytes as i64), |bytes: u64| bytes.min(1 << 31) as u32);
+        self.inst(self.inner.build_memcpy(pointer(to.0), align(to.1), pointer(from.0), align(from.1), integer(size)))
     }
 
     pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
-        self.built(self.inner.build_select(integer(condition), basic(yes), basic(no), ""))
+        self.built(self.inner.build_select(integer(condition), yes, no, ""))
     }
 
     /// Whether two pointers of one type are equal.
@@ -154,91 +162,40 @@ impl Builder {
 
     /// Orders two pointers of one type by the sign of their distance. `predicate` is a signed one.
     pub fn compare_distance(&self, predicate: IntPredicate, left: Value, right: Value) -> Value {
-        let module = self.source.function().module();
-        let ty = module.int_type(module.layout().index_bits(left.space().expect("a pointer")));
+        let ty = left.ty().with_int_bits(self.layout().index_bits(left.space().expect("a pointer")));
         let [left, right] = [left, right].map(|side| integer(self.cast(Opcode::PtrToInt, side, ty)));
         let distance = self.built(self.inner.build_int_sub(left, right, ""));
         self.built(self.inner.build_int_compare(predicate, integer(distance), integer(ty.zero()), ""))
     }
 
-    /// A call of an intrinsic, if this LLVM has it. The caller gives the types that it is overloaded on, and
-    /// arguments that fit.
-    fn intrinsic(&self, name: &str, overloads: &[Type], arguments: &[Value]) -> Option<Value> {
-        let module = self.source.function().module();
-        // SAFETY: LLVM reads that many bytes, and copies both arrays. `Type` and `Value` are transparent.
-        unsafe {
-            let id = Some(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len())).filter(|&id| id != 0)?;
-            let callee =
-                LLVMGetIntrinsicDeclaration(module.raw(), id, overloads.as_ptr().cast_mut().cast(), overloads.len());
-            let (ty, count) = (LLVMGlobalGetValueType(callee), arguments.len() as u32);
-            Some(self.made(LLVMBuildCall2(
-                self.raw(),
-                ty,
-                callee,
-                arguments.as_ptr().cast_mut().cast(),
-                count,
-                NO_NAME,
-            )))
-        }
-    }
-
-    /// An `llvm.fake.use`, which keeps `value` in use and emits no code, if this LLVM has that intrinsic.
-    pub fn fake_use(&self, value: Value) -> Option<Value> {
-        self.intrinsic("llvm.fake.use", &[], &[value])
-    }
-
-    /// An annotation of a pointer or an integer, with no text and with `line` as its only mark. It returns `value`.
-    pub fn annotated(&self, value: Value, line: u32) -> Value {
-        let module = self.source.function().module();
-        let (null, line) = (module.pointer_type(Space(0)).zero(), module.int_type(32).int(line.into()));
-        let (name, count) = if value.space().is_some() { ("llvm.ptr.annotation", 5) } else { ("llvm.annotation", 4) };
-        let call = self.intrinsic(name, &[value.ty(), null.ty()], &[value, null, null, line, null][..count]);
-        call.expect("every LLVM has that intrinsic")
+    /// A call of an intrinsic with the types that it is overloaded on, if this LLVM has it.
+    pub fn intrinsic(&self, name: &str, overloads: &[Type], arguments: &[Value]) -> Option<Value> {
+        let arguments: Vec<_> = arguments.iter().map(|it| it.as_basic_value_enum().into()).collect();
+        Some(self.built(self.inner.build_call(self.module().intrinsic(name, overloads)?.0, &arguments, "")))
     }
 
     pub fn extract_value(&self, aggregate: Value, index: u32) -> Value {
-        assert!(u64::from(index) < aggregate.ty().member_count());
-        // SAFETY: an aggregate with that member.
-        self.made(unsafe { LLVMBuildExtractValue(self.raw(), aggregate.raw(), index, NO_NAME) })
+        self.built(self.inner.build_extract_value(aggregate, index, ""))
     }
 
     pub fn insert_value(&self, aggregate: Value, member: Value, index: u32) -> Value {
-        assert!(
-            u64::from(index) < aggregate.ty().member_count()
-                && aggregate.ty().member(index.into()) == Some(member.ty())
-        );
-        // SAFETY: an aggregate with a member of that type.
-        self.made(unsafe { LLVMBuildInsertValue(self.raw(), aggregate.raw(), member.raw(), index, NO_NAME) })
+        self.built(self.inner.build_insert_value(aggregate, member, index, ""))
     }
 
     /// A relaxed `atomicrmw` on an integer, in the named synchronisation scope.
     pub fn atomic_update(&self, operation: AtomicRMWBinOp, address: Value, value: Value, scope: &str) -> Inst {
-        let update =
-            Inst(self.built(self.inner.build_atomicrmw(operation, pointer(address), integer(value), Monotonic)));
-        ffi::sf_set_sync_scope(update, scope.into());
+        let update = self.inst(self.inner.build_atomicrmw(operation, pointer(address), integer(value), Monotonic));
+        // SAFETY: an `atomicrmw`.
+        unsafe { ffi::sf_set_sync_scope(update, scope.into()) };
         update
     }
 
-    pub fn inline_asm(&self, result: Type, asm: &InlineAsm, arguments: &[Value]) -> Call {
+    pub fn inline_asm(&self, result: Type, asm: InlineAsm, arguments: &[Value]) -> Call {
+        let types: Vec<_> = arguments.iter().map(|it| it.ty().as_basic_type_enum().into()).collect();
+        let arguments: Vec<_> = arguments.iter().map(|it| it.as_basic_value_enum().into()).collect();
+        let (ty, dialect) = (result.fn_type(&types, false), Some(InlineAsmDialect::ATT));
         let InlineAsm { text, constraints, has_side_effects } = asm;
-        let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
-        let ty = result.function_of(&types, false).raw();
-        let dialect = LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
-        // SAFETY: the type is made from the arguments. `Value` is transparent, and LLVM copies the array and strings.
-        Call(Inst(self.made(unsafe {
-            let (code, rules) = (text.as_ptr().cast(), constraints.as_ptr().cast());
-            let asm = LLVMGetInlineAsm(
-                ty,
-                code,
-                text.len(),
-                rules,
-                constraints.len(),
-                (*has_side_effects).into(),
-                0,
-                dialect,
-                0,
-            );
-            LLVMBuildCall2(self.raw(), ty, asm, arguments.as_ptr().cast_mut().cast(), arguments.len() as u32, NO_NAME)
-        })))
+        let code = result.context().create_inline_asm(ty, text, constraints, has_side_effects, false, dialect, false);
+        Call(self.inst(self.inner.build_indirect_call(ty, code, &arguments, "")))
     }
 }

@@ -1,14 +1,18 @@
 //! Reading and making constants.
 
-use inkwell::llvm_sys::LLVMValueKind as Kind;
-use inkwell::llvm_sys::core::*;
+use inkwell::values::InstructionOpcode as Opcode;
+use llvm_sys::LLVMValueKind as Kind;
+use llvm_sys::core::*;
 
-use super::{Inst, Module, Opcode, Space, Type, TypeKind, Value, ffi};
+use super::ffi;
+use super::handles::{Module, Space, Type, Value};
+use super::types::TypeKind;
 
 impl Value {
     /// Whether this is a constant of any kind. Globals are.
     pub fn is_constant(self) -> bool {
-        ffi::sf_is_constant(self)
+        // SAFETY: live handle.
+        unsafe { LLVMIsConstant(self.raw()) != 0 }
     }
 
     pub fn is_constant_expression(self) -> bool {
@@ -46,6 +50,11 @@ impl Value {
         let fits = self.kind() == Kind::LLVMConstantIntValueKind && self.ty().int_bits()? <= 64;
         // SAFETY: an integer constant that fits.
         fits.then(|| unsafe { LLVMConstIntGetSExtValue(self.raw()) })
+    }
+
+    /// The value of such a constant that is not negative.
+    pub fn as_size(self) -> Option<u64> {
+        self.as_int()?.try_into().ok()
     }
 
     /// The bytes of a constant array of `i8`.
@@ -101,16 +110,6 @@ impl Value {
         // SAFETY: a constant pointer and one constant integer index.
         Self::of(unsafe { LLVMConstInBoundsGEP2(bytes.ty().with_int_bits(8).raw(), self.raw(), &mut bytes.raw(), 1) })
     }
-
-    /// An instruction that computes this constant expression, placed before `at`.
-    pub fn expand_before(self, at: Inst) -> Inst {
-        assert!(self.is_constant_expression());
-        // SAFETY: a constant expression.
-        let inst = unsafe { ffi::sf_constant_as_instruction(self) };
-        inst.insert_before(at);
-        inst.copy_location(at);
-        inst
-    }
 }
 
 impl Type {
@@ -146,13 +145,11 @@ impl Type {
         // SAFETY: constants of the right types and number. `Value` is transparent, and LLVM only reads the array.
         Value::of(unsafe {
             match self.kind() {
-                TypeKind::Array { element, length } if length == count => LLVMConstArray2(element.raw(), first, count),
-                TypeKind::Struct { fields } if u64::from(fields) == count => {
+                TypeKind::Array(element, length) if length == count => LLVMConstArray2(element.raw(), first, count),
+                TypeKind::Struct(fields) if u64::from(fields) == count => {
                     LLVMConstNamedStruct(self.raw(), first, fields)
                 }
-                TypeKind::Vector { lanes, scalable: false, .. } if u64::from(lanes) == count => {
-                    LLVMConstVector(first, lanes)
-                }
+                TypeKind::Vector(_, Some(lanes)) if u64::from(lanes) == count => LLVMConstVector(first, lanes),
                 _ => panic!("{count} members do not fill the type"),
             }
         })
@@ -160,20 +157,12 @@ impl Type {
 }
 
 impl Module {
-    /// A constant array of `i8`.
-    pub fn bytes(self, bytes: &[u8]) -> Value {
-        // SAFETY: live context; LLVM copies that many bytes.
-        Value::of(unsafe {
-            LLVMConstStringInContext2(self.int_type(8).context(), bytes.as_ptr().cast(), bytes.len(), 1)
-        })
-    }
-
     /// A constant struct of these constants, with no padding.
     pub fn packed(self, members: &[Value]) -> Value {
         assert!(members.iter().all(|member| member.is_constant()));
         let (first, count) = (members.as_ptr().cast_mut().cast(), members.len() as u32);
         // SAFETY: constants. `Value` is transparent, and LLVM only reads the array.
-        Value::of(unsafe { LLVMConstStructInContext(self.int_type(8).context(), first, count, 1) })
+        Value::of(unsafe { LLVMConstStructInContext(self.int_type(8).context().raw(), first, count, 1) })
     }
 
     /// What a load of `ty` reads at `offset` from memory that holds the constant `bytes`.

@@ -1,11 +1,11 @@
-//! Declarations of `plugin/ir.cpp` and `plugin/walk.cpp`. A function is `safe` where any live handles of these types will do.
+//! Declarations of `plugin/ir.cpp`. A function is `safe` where any live handles of these types will do.
 
 use std::marker::PhantomData;
 
-use inkwell::llvm_sys::prelude::LLVMUseRef;
-use inkwell::llvm_sys::target::LLVMTargetDataRef;
+use llvm_sys::prelude::LLVMUseRef;
+use llvm_sys::target::LLVMTargetDataRef;
 
-use super::{Argument, Block, Call, Function, Global, Inst, Module, Space, Type, Value, Variable};
+use super::handles::{Argument, Block, Call, Function, Global, Inst, Module, Space, Type, Value, Variable};
 
 /// Borrowed bytes, with no terminator.
 #[derive(Clone, Copy)]
@@ -36,81 +36,73 @@ pub unsafe fn bytes<'a>(data: *const std::ffi::c_char, size: usize) -> &'a [u8] 
     if size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(data.cast(), size) } }
 }
 
-#[repr(C)]
-pub struct RawEffects {
-    pub arguments: u8,
-    pub hidden: u8,
-    pub other: u8,
+/// # Safety
+/// As for [`bytes`]. Those that are not UTF-8 are replaced.
+pub unsafe fn string(data: *const std::ffi::c_char, size: usize) -> String {
+    // SAFETY: the caller's promise.
+    String::from_utf8_lossy(unsafe { bytes(data, size) }).into_owned()
 }
 
-unsafe extern "C" {
-    pub safe fn sf_opcode(value: Value) -> u32;
-    pub safe fn sf_is_instruction(value: Value) -> bool;
-    pub safe fn sf_is_call(value: Value) -> bool;
-    pub safe fn sf_is_constant(value: Value) -> bool;
-    pub safe fn sf_type(value: Value) -> Type;
-    pub safe fn sf_space(value: Value) -> Space;
-    pub safe fn sf_type_space(ty: Type) -> Space;
-    pub safe fn sf_operand_count(value: Value) -> u32;
-    pub safe fn sf_operand(value: Value, index: usize) -> Option<Value>;
-    pub safe fn sf_block_count(function: Function) -> usize;
-    pub safe fn sf_terminator(block: Block) -> Option<Inst>;
-    pub safe fn sf_successor_count(block: Block) -> u32;
-    pub fn sf_successor(block: Block, index: u32) -> Block;
-    pub safe fn sf_parent(inst: Inst) -> Option<Block>;
-    pub safe fn sf_next(inst: Inst) -> Option<Inst>;
+/// What the attributes of a call and its callee allow it to do to memory. The twin of `Effects` in `plugin/ir.cpp`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Effects {
+    pub any: bool,
+    /// These two are about the memory that its pointer arguments point into.
+    pub reads_arguments: bool,
+    pub writes_arguments: bool,
+    /// Whether it may write any other memory that the module can reach.
+    pub writes_other: bool,
+}
 
+/// Defines methods that only call a function of the shim, which takes any live handles.
+macro_rules! forward {
+    ($handle:ty: $($(#[$doc:meta])* fn $name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)? = $symbol:ident;)*) => {
+        impl $handle {$(
+            $(#[$doc])*
+            pub fn $name(self, $($argument: $ty),*) $(-> $result)? {
+                unsafe extern "C" {
+                    safe fn $symbol(handle: $handle, $($argument: $ty),*) $(-> $result)?;
+                }
+                $symbol(self, $($argument),*)
+            }
+        )*}
+    };
+}
+pub(crate) use forward;
+
+unsafe extern "C" {
     pub fn sf_use_index(of: LLVMUseRef) -> u32;
     pub safe fn sf_argument_index(argument: Argument) -> u32;
-    pub safe fn sf_take_name(to: Value, from: Value);
-    pub safe fn sf_is_swift_error(value: Value) -> bool;
 
     pub safe fn sf_is_scalable(ty: Type) -> bool;
     pub fn sf_index_bits(layout: LLVMTargetDataRef, space: Space) -> u32;
     pub fn sf_is_non_integral(layout: LLVMTargetDataRef, space: Space) -> bool;
 
     pub fn sf_constant_with_operands(expression: Value, operands: *const Value, ty: Type) -> Value;
-    pub fn sf_constant_as_instruction(expression: Value) -> Inst;
     pub fn sf_fold_load(module: Module, bytes: Value, ty: Type, offset: i64) -> Option<Value>;
-    pub safe fn sf_remove_dead_constant_users(global: Global);
     pub safe fn sf_is_interposable(global: Global) -> bool;
     pub safe fn sf_has_definitive_initializer(variable: Variable) -> bool;
-    pub safe fn sf_can_raise_alignment(variable: Variable) -> bool;
     pub fn sf_comdat_size(object: Global) -> usize;
     pub safe fn sf_has_metadata(value: Value, kind: Text) -> bool;
-    pub safe fn sf_twin_variable(variable: Variable, space: Space) -> Variable;
     pub fn sf_list_as_used(module: Module, functions: *const Function, count: usize);
     pub fn sf_detach_global(global: Global);
 
-    pub fn sf_comes_before(first: Inst, second: Inst) -> bool;
     pub fn sf_is_trivially_dead(inst: Inst) -> bool;
-    pub safe fn sf_may_read_memory(inst: Inst) -> bool;
-    pub safe fn sf_may_write_memory(inst: Inst) -> bool;
-    pub safe fn sf_has_debug_uses(inst: Inst) -> bool;
-    pub safe fn sf_is_volatile(inst: Inst) -> bool;
-    pub safe fn sf_is_atomic(inst: Inst) -> bool;
     pub fn sf_atomic_operation(update: Inst) -> Text<'static>;
     pub safe fn sf_mutate_type(inst: Inst, ty: Type);
-    pub safe fn sf_copy_location(to: Inst, from: Inst);
     pub fn sf_copy_load_metadata(to: Inst, from: Inst);
-    pub safe fn sf_drop_poison_flags(inst: Inst);
     pub fn sf_insert_before(inst: Inst, at: Inst);
-    pub safe fn sf_first_insertion_point(block: Block) -> Option<Inst>;
+    pub fn sf_split_block(at: Inst, name: Text) -> Block;
     pub fn sf_detach_instruction(inst: Inst);
     pub fn sf_free(value: Value);
-    pub safe fn sf_set_sync_scope(inst: Inst, name: Text);
+    pub fn sf_set_sync_scope(inst: Inst, name: Text);
 
     pub safe fn sf_intrinsic_name(function: Function) -> Text<'static>;
-    pub fn sf_is_annotated_kernel(function: Function) -> bool;
-    pub safe fn sf_call_effects(call: Call) -> RawEffects;
-    pub safe fn sf_limit_to_argument_memory(call: Call);
-    pub safe fn sf_allow_hidden_effects(function: Function);
+    pub fn sf_is_listed_as(function: Function, list: Text, key: Text) -> bool;
     pub fn sf_does_not_capture(call: Call, index: u32) -> bool;
     pub fn sf_only_reads(call: Call, index: u32) -> bool;
-    pub safe fn sf_is_must_tail(call: Call) -> bool;
-    pub safe fn sf_set_callee(call: Call, function: Function);
     pub fn sf_redeclare_intrinsic(call: Call, ty: Type) -> bool;
-    pub fn sf_promote_call(call: Call, target: Function, guarded: bool) -> Call;
     pub fn sf_rebuild_call(call: Call, callee: Function, arguments: *const Value) -> Call;
     pub fn sf_reorder_parameter_attributes(owner: Value, from: *const u32, count: usize);
     pub fn sf_clone_function(function: Function) -> Function;

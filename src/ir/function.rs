@@ -1,39 +1,29 @@
 //! Functions, their arguments and their blocks.
 
-use std::iter::successors;
-use std::ptr::NonNull;
+use inkwell::basic_block::BasicBlock;
+use llvm_sys::core::*;
+use llvm_sys::prelude::LLVMBasicBlockRef;
 
-use inkwell::llvm_sys::LLVMBasicBlock;
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::LLVMBasicBlockRef;
-
-use super::{Attributes, Call, Global, Inst, Slot, Type, TypeKind, Value, ffi, subtype};
+use super::attributes::{self, Attributes, Owner, Slot};
+use super::ffi;
+use super::handles::{Argument, Block, Call, Function, Inst, Type, Use, Value};
+use super::types::TypeKind;
 use crate::Set;
-
-subtype! {
-    /// A function, defined or declared.
-    Function: Global
-}
-
-subtype! {
-    /// A function's parameter.
-    Argument: Value
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[repr(transparent)]
-pub struct Block(NonNull<LLVMBasicBlock>);
 
 impl Function {
     pub fn calling_convention(self) -> u32 {
-        // SAFETY: live handle of a function.
-        unsafe { LLVMGetFunctionCallConv(self.raw()) }
+        self.0.get_call_conventions()
     }
 
-    /// Whether `nvvm.annotations` calls this a kernel. From LLVM 21 on, only the calling convention does.
-    pub fn is_annotated_kernel(self) -> bool {
+    /// Whether the named metadata `list` has an entry `{function, ..., key, 1, ...}`.
+    pub fn is_listed_as(self, list: &str, key: &str) -> bool {
         // SAFETY: a function in a module.
-        !self.is_erased() && unsafe { ffi::sf_is_annotated_kernel(self) }
+        !self.is_erased() && unsafe { ffi::sf_is_listed_as(self, list.into(), key.into()) }
+    }
+
+    /// The number of an intrinsic, which all its overloads share.
+    pub fn intrinsic_id(self) -> Option<usize> {
+        Some(self.0.get_intrinsic_id() as usize).filter(|&id| id != 0)
     }
 
     /// The intrinsic's name without its type suffixes.
@@ -43,12 +33,12 @@ impl Function {
     }
 
     pub fn attributes(self, slot: Slot) -> Attributes {
-        Attributes::new(self.value(), slot)
+        Attributes::new(Owner::Function(self.0), self.value(), slot)
     }
 
     /// Gives each parameter the attributes that parameter `from[index]` had, or none.
     pub fn reorder_attributes(self, from: &[Option<usize>]) {
-        super::attributes::reorder(self.value(), from);
+        attributes::reorder(self.value(), from);
     }
 
     /// Whether the function itself has the attribute.
@@ -57,8 +47,7 @@ impl Function {
     }
 
     pub fn argument_count(self) -> usize {
-        // SAFETY: live handle of a function.
-        unsafe { LLVMCountParams(self.raw()) as usize }
+        self.0.count_params() as usize
     }
 
     pub fn argument(self, index: usize) -> Argument {
@@ -72,27 +61,19 @@ impl Function {
     }
 
     pub fn entry(self) -> Block {
-        self.blocks().next().expect("a defined function")
+        Block(self.0.get_first_basic_block().expect("a defined function"))
     }
 
     pub fn blocks(self) -> impl Iterator<Item = Block> {
-        // SAFETY: live handle of a function.
-        let first = Block::new(unsafe { LLVMGetFirstBasicBlock(self.raw()) });
-        // SAFETY: live handle of a block, which no pass takes from its function.
-        successors(first, |block| Block::new(unsafe { LLVMGetNextBasicBlock(block.raw()) }))
+        self.0.get_basic_block_iter().map(Block)
     }
 
-    /// The blocks that can run, in reverse post-order: each comes after those that dominate it.
-    pub fn reachable_blocks(self) -> Vec<Block> {
-        self.reachable().0
-    }
-
-    /// [`Self::reachable_blocks`], and the same blocks as a set.
+    /// The blocks that can run, in reverse post-order, and the same blocks as a set.
     pub fn reachable(self) -> (Vec<Block>, Set<Block>) {
-        let mut order = Vec::with_capacity(ffi::sf_block_count(self));
+        let mut order = Vec::with_capacity(self.0.count_basic_blocks() as usize);
         let mut seen = Set::with_capacity_and_hasher(order.capacity(), Default::default());
-        seen.extend(self.blocks().take(1));
-        let mut path: Vec<_> = self.blocks().take(1).map(|entry| (entry, entry.successors())).collect();
+        seen.insert(self.entry());
+        let mut path = vec![(self.entry(), self.entry().successors())];
         while let Some((block, successors)) = path.last_mut() {
             match successors.next_back() {
                 Some(next) if seen.insert(next) => path.push((next, next.successors())),
@@ -116,6 +97,11 @@ impl Function {
         self.instructions().filter_map(|inst| inst.as_call())
     }
 
+    /// The calls that name this function as their callee, whether or not they fit it.
+    pub fn call_sites(self) -> impl Iterator<Item = Call> {
+        self.uses().into_iter().filter_map(|at| at.user.as_call().filter(|call| at.index + 1 == call.operand_count()))
+    }
+
     /// The calls of this function, if it is used in no other way: all are [plain](Call::is_plain) and direct.
     pub fn direct_calls(self) -> Option<Vec<Call>> {
         self.remove_dead_constant_users();
@@ -124,17 +110,8 @@ impl Function {
 
     /// Like [`Self::direct_calls`], but a dead constant counts as a use. So no constant is freed under a handle.
     pub fn uses_as_calls(self) -> Option<Vec<Call>> {
-        let as_callee = |at: super::Use| {
-            at.user
-                .as_call()
-                .filter(|call| call.is_plain() && at.index == call.argument_count() && call.callee() == Some(self))
-        };
-        self.uses().into_iter().map(as_callee).collect()
-    }
-
-    /// Lets the function touch memory that the module cannot reach.
-    pub fn allow_hidden_effects(self) {
-        ffi::sf_allow_hidden_effects(self);
+        let is_callee = |at: Use, call: &Call| call.is_plain() && at.index == call.argument_count() && call.fits(self);
+        self.uses().into_iter().map(|at| at.user.as_call().filter(|call| is_callee(at, call))).collect()
     }
 
     /// A copy in the same module, with the same linkage and its own debug information.
@@ -156,7 +133,7 @@ impl Function {
 impl Argument {
     pub fn function(self) -> Function {
         // SAFETY: live handle of an argument.
-        Function(Global(Value::of(unsafe { LLVMGetParamParent(self.raw()) })))
+        Value::of(unsafe { LLVMGetParamParent(self.raw()) }).as_function().expect("a function")
     }
 
     pub fn index(self) -> usize {
@@ -169,47 +146,52 @@ impl Argument {
 }
 
 impl Block {
-    pub(super) fn new(raw: LLVMBasicBlockRef) -> Option<Self> {
-        NonNull::new(raw).map(Self)
-    }
-
-    pub(super) fn raw(self) -> LLVMBasicBlockRef {
-        self.0.as_ptr()
+    /// # Safety
+    /// `raw` must be a live block.
+    pub(super) unsafe fn of(raw: LLVMBasicBlockRef) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { BasicBlock::new(raw) }.expect("LLVM returned no block"))
     }
 
     /// The block as an operand of branches and block addresses.
     pub fn value(self) -> Value {
         // SAFETY: live handle of a block.
-        Value::of(unsafe { LLVMBasicBlockAsValue(self.raw()) })
+        Value::of(unsafe { LLVMBasicBlockAsValue(self.0.as_mut_ptr()) })
     }
 
     pub fn function(self) -> Function {
-        // SAFETY: live handle of a block.
-        Function(Global(Value::of(unsafe { LLVMGetBasicBlockParent(self.raw()) })))
+        Function(self.0.get_parent().expect("no pass takes a block from its function"))
     }
 
     /// The instructions in order. The current one may be erased during the walk.
     pub fn instructions(self) -> impl Iterator<Item = Inst> {
-        // SAFETY: live handle of a block.
-        successors(Value::new(unsafe { LLVMGetFirstInstruction(self.raw()) }).map(Inst), |inst| inst.next())
+        self.0.get_instructions().map(Inst)
     }
 
     pub fn terminator(self) -> Inst {
-        ffi::sf_terminator(self).expect("a block ends in a terminator")
-    }
-
-    /// The first instruction after the phis and any exception pad. A `catchswitch` block has none.
-    pub fn first_insertion_point(self) -> Option<Inst> {
-        ffi::sf_first_insertion_point(self)
+        Inst(self.0.get_terminator().expect("a block ends in a terminator"))
     }
 
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Self> + use<> {
-        // SAFETY: a block with that successor, whose terminator no caller replaces during the walk.
-        (0..ffi::sf_successor_count(self)).map(move |index| unsafe { ffi::sf_successor(self, index) })
+        let end = self.terminator().raw();
+        // SAFETY: a terminator with that successor.
+        unsafe { (0..LLVMGetNumSuccessors(end)).map(move |index| Self::of(LLVMGetSuccessor(end, index))) }
     }
 
     /// One block for each edge that leads here.
     pub fn predecessors(self) -> impl Iterator<Item = Self> {
         self.value().uses().into_iter().filter_map(|at| Some(at.inst()?.block()))
     }
+}
+
+ffi::forward! {
+    Function:
+    /// Lets the function touch memory that the module cannot reach.
+    fn allow_hidden_effects() = sf_allow_hidden_effects;
+}
+
+ffi::forward! {
+    Block:
+    /// The first instruction after the phis and any exception pad. A `catchswitch` block has none.
+    fn first_insertion_point() -> Option<Inst> = sf_first_insertion_point;
 }

@@ -1,24 +1,14 @@
 //! Global variables and aliases, and what they share with functions.
 
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::{LLVMDLLStorageClass, LLVMUnnamedAddr, LLVMVisibility, comdat};
+use std::ptr::NonNull;
 
-use super::{Linkage, Module, Space, Type, Value, ffi, mark_erased, subtype};
+use inkwell::module::Linkage;
+use inkwell::values::UnnamedAddress;
+use inkwell::{DLLStorageClass, GlobalVisibility};
+use llvm_sys::core::*;
 
-subtype! {
-    /// A function, variable, alias or ifunc.
-    Global: Value
-}
-
-subtype! {
-    /// A global variable.
-    Variable: Global
-}
-
-subtype! {
-    /// A global alias.
-    Alias: Global
-}
+use super::ffi;
+use super::handles::{Alias, ERASED, Global, Module, Space, Type, Value, Variable};
 
 impl Global {
     pub fn global(self) -> Self {
@@ -27,7 +17,7 @@ impl Global {
 
     fn parent(self) -> Option<Module> {
         // SAFETY: live handle of a global.
-        Module::new(unsafe { LLVMGetGlobalParent(self.raw()) })
+        NonNull::new(unsafe { LLVMGetGlobalParent(self.raw()) }).map(Module)
     }
 
     pub fn module(self) -> Module {
@@ -45,13 +35,16 @@ impl Global {
     }
 
     pub fn is_declaration(self) -> bool {
-        // SAFETY: live handle of a global.
-        unsafe { LLVMIsDeclaration(self.raw()) != 0 }
+        self.0.is_declaration()
     }
 
     pub fn linkage(self) -> Linkage {
-        // SAFETY: live handle of a global.
-        unsafe { LLVMGetLinkage(self.raw()) }.into()
+        self.0.get_linkage()
+    }
+
+    /// Whether every module that uses it may have a definition, as of a template or an inline function.
+    pub fn is_inline(self) -> bool {
+        matches!(self.linkage(), Linkage::LinkOnceODR | Linkage::WeakODR)
     }
 
     /// Whether no other module can name this global.
@@ -66,9 +59,7 @@ impl Global {
 
     /// Whether each thread sees another variable under this name.
     pub fn is_thread_local(self) -> bool {
-        let variable = self.as_alias().map_or(self.value(), Alias::aliasee).as_variable();
-        // SAFETY: live handle of a variable.
-        variable.is_some_and(|variable| unsafe { LLVMIsThreadLocal(variable.raw()) } != 0)
+        self.as_alias().map_or(self.value(), Alias::aliasee).as_variable().is_some_and(|it| it.0.0.is_thread_local())
     }
 
     fn is_object(self) -> bool {
@@ -84,39 +75,30 @@ impl Global {
     /// Gives a function or variable internal linkage.
     pub fn make_local(self) {
         assert!(self.is_object());
+        self.0.set_visibility(GlobalVisibility::Default);
+        self.0.set_dll_storage_class(DLLStorageClass::Default);
+        self.0.set_linkage(Linkage::Internal);
         // SAFETY: a function or variable.
-        unsafe {
-            LLVMSetVisibility(self.raw(), LLVMVisibility::LLVMDefaultVisibility);
-            LLVMSetDLLStorageClass(self.raw(), LLVMDLLStorageClass::LLVMDefaultStorageClass);
-            LLVMSetLinkage(self.raw(), Linkage::Internal.into());
-            comdat::LLVMSetComdat(self.raw(), std::ptr::null_mut());
-        }
+        unsafe { llvm_sys::comdat::LLVMSetComdat(self.raw(), std::ptr::null_mut()) }
     }
 
     /// Keeps a `linkonce_odr` definition in the module even if nothing there uses it.
     pub fn keep_symbol(self) {
         if self.linkage() == Linkage::LinkOnceODR {
-            // SAFETY: live handle of a global.
-            unsafe { LLVMSetLinkage(self.raw(), Linkage::WeakODR.into()) }
+            self.0.set_linkage(Linkage::WeakODR);
         }
     }
 
     /// Whether the address means nothing, so that equal constants may be merged.
     pub fn has_unnamed_address(self) -> bool {
-        // SAFETY: live handle of a global.
-        unsafe { LLVMGetUnnamedAddress(self.raw()) == LLVMUnnamedAddr::LLVMGlobalUnnamedAddr }
-    }
-
-    /// Drops the constant expressions over this global that nothing uses, so that its uses are all real.
-    pub fn remove_dead_constant_users(self) {
-        ffi::sf_remove_dead_constant_users(self);
+        self.0.get_unnamed_address() == UnnamedAddress::Global
     }
 
     pub(crate) fn detach(self) {
         if !self.is_erased() {
             // SAFETY: a global in a module.
             unsafe { ffi::sf_detach_global(self) };
-            mark_erased(self.value());
+            ERASED.with_borrow_mut(|erased| erased.push(self.value()));
         }
     }
 }
@@ -135,36 +117,22 @@ impl Variable {
 
     pub fn set_initializer(self, value: Value) {
         assert!(value.is_constant() && value.ty() == self.value_type());
-        // SAFETY: a constant of the variable's type.
-        unsafe { LLVMSetInitializer(self.raw(), value.raw()) }
+        self.0.0.set_initializer(&value);
     }
 
     /// Whether the variable is declared `constant`.
     pub fn is_immutable(self) -> bool {
-        // SAFETY: live handle of a variable.
-        unsafe { LLVMIsGlobalConstant(self.raw()) != 0 }
+        self.0.0.is_constant()
     }
 
     /// The stated alignment, if there is one.
     pub fn alignment(self) -> Option<u64> {
-        // SAFETY: live handle of a variable.
-        Some(u64::from(unsafe { LLVMGetAlignment(self.raw()) })).filter(|&bytes| bytes != 0)
-    }
-
-    /// Whether this module decides where the variable lies, so that a larger alignment takes effect.
-    pub fn can_raise_alignment(self) -> bool {
-        ffi::sf_can_raise_alignment(self)
+        Some(u64::from(self.0.0.get_alignment())).filter(|&bytes| bytes != 0)
     }
 
     pub fn set_alignment(self, bytes: u64) {
         assert!(bytes.is_power_of_two());
-        // SAFETY: a variable and a power of two.
-        unsafe { LLVMSetAlignment(self.raw(), bytes.min(1 << 31) as u32) }
-    }
-
-    /// A variable like this one in `space`, with no name and in no comdat.
-    pub fn twin_in(self, space: Space) -> Self {
-        ffi::sf_twin_variable(self, space)
+        self.0.0.set_alignment(bytes.min(1 << 31) as u32);
     }
 
     /// Removes the variable. Any uses that are left become poison.
@@ -183,4 +151,18 @@ impl Alias {
         // SAFETY: a constant of the alias's type.
         unsafe { LLVMAliasSetAliasee(self.raw(), value.raw()) }
     }
+}
+
+ffi::forward! {
+    Global:
+    /// Drops the constant expressions over this global that nothing uses, so that its uses are all real.
+    fn remove_dead_constant_users() = sf_remove_dead_constant_users;
+}
+
+ffi::forward! {
+    Variable:
+    /// Whether this module decides where the variable lies, so that a larger alignment takes effect.
+    fn can_raise_alignment() -> bool = sf_can_raise_alignment;
+    /// A variable like this one in `space`, with no name and in no comdat.
+    fn twin_in(space: Space) -> Variable = sf_twin_variable;
 }

@@ -1,32 +1,25 @@
 //! Instructions.
 
-use std::fmt;
+use inkwell::IntPredicate;
+use inkwell::values::InstructionOpcode as Opcode;
+use llvm_sys::core::*;
 
-use inkwell::llvm_sys::core::*;
+use super::ffi;
+use super::handles::{Block, Call, ERASED, Function, Inst, Type, Use, Value};
 
-use super::{Block, Function, IntPredicate, Opcode, Type, Use, Value, ffi, mark_erased, subtype};
-
-subtype! {
-    /// An instruction.
-    Inst: Value
-}
-
-/// A place in the user's source.
-#[derive(Clone, PartialEq, Eq, Debug)]
-pub struct Location {
-    pub file: String,
-    pub line: u32,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}:{}", self.file, self.line)
-    }
-}
+const ALIGNED: &[Opcode] = &[Opcode::Alloca, Opcode::Load, Opcode::Store, Opcode::AtomicRMW, Opcode::AtomicCmpXchg];
 
 impl Inst {
     pub fn opcode(self) -> Opcode {
-        self.operator().expect("an instruction has an opcode")
+        self.0.get_opcode()
+    }
+
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == opcode
+    }
+
+    pub fn as_call(self) -> Option<Call> {
+        matches!(self.opcode(), Opcode::Call | Opcode::Invoke | Opcode::CallBr).then_some(Call(self))
     }
 
     #[track_caller]
@@ -34,16 +27,12 @@ impl Inst {
         assert!(opcodes.contains(&self.opcode()), "expected {opcodes:?}, found {:?}", self.opcode());
     }
 
-    fn parent(self) -> Option<Block> {
-        ffi::sf_parent(self)
-    }
-
     pub fn is_erased(self) -> bool {
-        self.parent().is_none()
+        self.0.get_parent().is_none()
     }
 
     pub fn block(self) -> Block {
-        self.parent().expect("the instruction was erased")
+        Block(self.0.get_parent().expect("the instruction was erased"))
     }
 
     pub fn function(self) -> Function {
@@ -51,22 +40,13 @@ impl Inst {
     }
 
     pub fn next(self) -> Option<Self> {
-        let next = ffi::sf_next(self);
-        assert!(next.is_some() || !self.is_erased());
-        next
+        assert!(!self.is_erased());
+        self.0.get_next_instruction().map(Self)
     }
 
     pub fn previous(self) -> Option<Self> {
         assert!(!self.is_erased());
-        // SAFETY: an instruction in a block.
-        Value::new(unsafe { LLVMGetPreviousInstruction(self.raw()) }).map(Self)
-    }
-
-    /// Whether this comes before `other`, which is in the same block. After an insertion, this renumbers the block.
-    pub fn comes_before(self, other: Self) -> bool {
-        assert_eq!(self.block(), other.block());
-        // SAFETY: two instructions of one block.
-        unsafe { ffi::sf_comes_before(self, other) }
+        self.0.get_previous_instruction().map(Self)
     }
 
     /// The slot of one operand.
@@ -74,41 +54,17 @@ impl Inst {
         Use { user: self.value(), index }
     }
 
-    pub fn location(self) -> Option<Location> {
-        let mut size = 0;
+    /// The place in the user's source, as `tree.cu:41`.
+    pub fn location(self) -> Option<String> {
+        let (line, mut size) = (self.0.get_debug_location()?.get_line(), 0);
         // SAFETY: live handle of an instruction; the name is copied at once.
-        let (file, line) = unsafe {
-            let file = LLVMGetDebugLocFilename(self.raw(), &mut size);
-            (String::from_utf8_lossy(ffi::bytes(file, size as usize)).into_owned(), LLVMGetDebugLocLine(self.raw()))
-        };
-        (line != 0).then_some(Location { file, line })
+        let file = unsafe { ffi::string(LLVMGetDebugLocFilename(self.raw(), &mut size), size as usize) };
+        (line != 0).then(|| format!("{file}:{line}"))
     }
 
     /// Words for a remark: `at tree.cu:41`, or `in function` without debug information.
     pub fn whereabouts(self) -> String {
         self.location().map_or_else(|| format!("in {}", self.function().name()), |location| format!("at {location}"))
-    }
-
-    pub fn may_read_memory(self) -> bool {
-        ffi::sf_may_read_memory(self)
-    }
-
-    pub fn may_write_memory(self) -> bool {
-        ffi::sf_may_write_memory(self)
-    }
-
-    /// Whether this is a volatile access, memory intrinsics included.
-    pub fn is_volatile(self) -> bool {
-        ffi::sf_is_volatile(self)
-    }
-
-    /// Whether debug information describes a variable by this value.
-    pub fn has_debug_uses(self) -> bool {
-        ffi::sf_has_debug_uses(self)
-    }
-
-    pub fn is_atomic(self) -> bool {
-        ffi::sf_is_atomic(self)
     }
 
     /// Whether this has no uses and no effect.
@@ -127,11 +83,12 @@ impl Inst {
         }
     }
 
-    pub fn set_alignment(self, bytes: u64) {
+    pub fn set_alignment(self, bytes: u64) -> Self {
         self.expect(ALIGNED);
         assert!(bytes.is_power_of_two());
         // SAFETY: an instruction with an alignment, and a power of two.
-        unsafe { LLVMSetAlignment(self.raw(), bytes.min(1 << 31) as u32) }
+        unsafe { LLVMSetAlignment(self.raw(), bytes.min(1 << 31) as u32) };
+        self
     }
 
     pub fn allocated_type(self) -> Type {
@@ -141,9 +98,7 @@ impl Inst {
     }
 
     pub fn predicate(self) -> IntPredicate {
-        self.expect(&[Opcode::ICmp]);
-        // SAFETY: an icmp.
-        unsafe { LLVMGetICmpPredicate(self.raw()) }.into()
+        self.0.get_icmp_predicate().expect("an icmp")
     }
 
     /// Whether this is an `atomicrmw` with that operation, such as `xchg`.
@@ -154,11 +109,7 @@ impl Inst {
 
     /// The indices of an `extractvalue` or `insertvalue`.
     pub fn indices(self) -> Vec<u32> {
-        self.expect(&[Opcode::ExtractValue, Opcode::InsertValue]);
-        // SAFETY: an instruction with that many indices, which are copied at once.
-        unsafe {
-            std::slice::from_raw_parts(LLVMGetIndices(self.raw()), LLVMGetNumIndices(self.raw()) as usize).to_vec()
-        }
+        self.0.get_indices()
     }
 
     /// The block from which a phi takes its operand `index`.
@@ -166,7 +117,7 @@ impl Inst {
         self.expect(&[Opcode::Phi]);
         assert!(index < self.operand_count());
         // SAFETY: a phi with that operand.
-        Block::new(unsafe { LLVMGetIncomingBlock(self.raw(), index as u32) }).expect("a phi has its blocks")
+        unsafe { Block::of(LLVMGetIncomingBlock(self.raw(), index as u32)) }
     }
 
     /// Where operand `index` is needed: here, or for a phi at the end of the block that it comes from.
@@ -176,30 +127,41 @@ impl Inst {
 
     /// Sets an operand. The caller keeps the instruction well typed.
     pub fn set_operand(self, index: usize, value: Value) {
-        assert!(index < self.operand_count());
-        // SAFETY: an instruction with that operand.
-        unsafe { LLVMSetOperand(self.raw(), index as u32, value.raw()) }
+        assert!(self.0.set_operand(index as u32, value), "no such operand");
     }
 
     /// A copy, with its flags, metadata and location, placed before `at`. It has the type `ty`, and the caller sets
     /// its operands to fit.
     pub fn duplicate_before(self, at: Self, ty: Type) -> Self {
         assert!(!self.is_erased());
-        // SAFETY: live handle of an instruction.
-        let copy = Self(Value::of(unsafe { LLVMInstructionClone(self.raw()) }));
+        let copy = Self(self.0.explicit_clone());
         ffi::sf_mutate_type(copy, ty);
         copy.insert_before(at);
         copy
     }
 
-    pub(super) fn insert_before(self, at: Self) {
-        assert!(self.is_erased() && !at.is_erased());
-        // SAFETY: a new instruction, and one in a block.
+    /// Puts the instruction before `at`, wherever it has been.
+    pub fn insert_before(self, at: Self) {
+        assert!(!at.is_erased() && self != at);
+        if !self.is_erased() {
+            self.0.remove_from_basic_block();
+        }
+        // SAFETY: an instruction in no block, and one in a block.
         unsafe { ffi::sf_insert_before(self, at) }
     }
 
+    /// Moves the rest of a block, from here on, to a new one, which it returns. The old one has no terminator.
+    pub fn split_block(self, name: &str) -> Block {
+        assert!(!self.is(Opcode::Phi));
+        let head = self.block();
+        // SAFETY: an instruction in a block, after its phis.
+        let tail = unsafe { ffi::sf_split_block(self, name.into()) };
+        head.terminator().erase();
+        tail
+    }
+
     pub fn copy_location(self, from: Self) {
-        ffi::sf_copy_location(self, from);
+        self.0.set_debug_location(from.0.get_debug_location());
     }
 
     /// Gives this load the metadata of `from` that holds whatever type the bytes are read as.
@@ -212,16 +174,8 @@ impl Inst {
     }
 
     pub fn remove_metadata(self, kind: &str) {
-        // SAFETY: live handle of an instruction; LLVM copies the name.
-        unsafe {
-            let kind = LLVMGetMDKindIDInContext(self.ty().context(), kind.as_ptr().cast(), kind.len() as u32);
-            LLVMSetMetadata(self.raw(), kind, std::ptr::null_mut());
-        }
-    }
-
-    /// Removes `inbounds`, `nuw` and the other flags that can make the result poison.
-    pub fn drop_poison_flags(self) {
-        ffi::sf_drop_poison_flags(self);
+        // SAFETY: live handle of an instruction.
+        unsafe { LLVMSetMetadata(self.raw(), self.ty().context().get_kind_id(kind), std::ptr::null_mut()) }
     }
 
     /// Removes the instruction, unless that has been done. Any uses that are left become poison.
@@ -229,7 +183,7 @@ impl Inst {
         if !self.is_erased() {
             // SAFETY: an instruction in a block.
             unsafe { ffi::sf_detach_instruction(self) };
-            mark_erased(self.value());
+            ERASED.with_borrow_mut(|erased| erased.push(self.value()));
         }
     }
 
@@ -240,4 +194,15 @@ impl Inst {
     }
 }
 
-const ALIGNED: &[Opcode] = &[Opcode::Alloca, Opcode::Load, Opcode::Store, Opcode::AtomicRMW, Opcode::AtomicCmpXchg];
+ffi::forward! {
+    Inst:
+    fn may_read_memory() -> bool = sf_may_read_memory;
+    fn may_write_memory() -> bool = sf_may_write_memory;
+    /// Whether this is a volatile access, memory intrinsics included.
+    fn is_volatile() -> bool = sf_is_volatile;
+    /// Whether debug information describes a variable by this value.
+    fn has_debug_uses() -> bool = sf_has_debug_uses;
+    fn is_atomic() -> bool = sf_is_atomic;
+    /// Removes `inbounds`, `nuw` and the other flags that can make the result poison.
+    fn drop_poison_flags() = sf_drop_poison_flags;
+}

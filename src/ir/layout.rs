@@ -2,12 +2,15 @@
 
 use std::mem::ManuallyDrop;
 
-use inkwell::llvm_sys::core::{LLVMGetGEPSourceElementType, LLVMTypeIsSized};
-use inkwell::llvm_sys::target::*;
 use inkwell::targets::TargetData;
+use inkwell::values::InstructionOpcode as Opcode;
+use llvm_sys::core::{LLVMGetGEPSourceElementType, LLVMTypeIsSized};
+use llvm_sys::target::{LLVMElementAtOffset, LLVMGetModuleDataLayout, LLVMOffsetOfElement, LLVMTargetDataRef};
 use smallvec::SmallVec;
 
-use super::{Inst, Module, Opcode, Space, Type, TypeKind, Value, Variable, ffi};
+use super::ffi;
+use super::handles::{Inst, Module, Space, Type, Value, Variable};
+use super::types::TypeKind;
 
 #[derive(Clone, Copy)]
 pub struct Layout(LLVMTargetDataRef);
@@ -19,12 +22,14 @@ pub struct GepTerms {
     pub scaled: SmallVec<[(Value, i64); 2]>,
 }
 
-impl Layout {
-    pub(super) fn of(module: Module) -> Self {
+impl Module {
+    pub fn layout(self) -> Layout {
         // SAFETY: live handle.
-        Self(unsafe { LLVMGetModuleDataLayout(module.raw()) })
+        Layout(unsafe { LLVMGetModuleDataLayout(self.0.as_ptr()) })
     }
+}
 
+impl Layout {
     fn data(self) -> ManuallyDrop<TargetData> {
         // SAFETY: the module owns the layout, and `ManuallyDrop` keeps inkwell from freeing it.
         ManuallyDrop::new(unsafe { TargetData::new(self.0) })
@@ -37,30 +42,25 @@ impl Layout {
 
     /// The bytes that a load or store of `ty` touches. Scalable and unsized types have no answer.
     pub fn store_size(self, ty: Type) -> Option<u64> {
-        // SAFETY: a type of fixed size.
-        Self::is_fixed(ty).then(|| unsafe { LLVMStoreSizeOfType(self.0, ty.raw()) })
+        Self::is_fixed(ty).then(|| self.data().get_store_size(&ty))
     }
 
     /// The distance between the elements of an array of `ty`.
     pub fn alloc_size(self, ty: Type) -> Option<u64> {
-        // SAFETY: a type of fixed size.
-        Self::is_fixed(ty).then(|| unsafe { LLVMABISizeOfType(self.0, ty.raw()) })
+        Self::is_fixed(ty).then(|| self.data().get_abi_size(&ty))
     }
 
     pub fn size_in_bits(self, ty: Type) -> Option<u64> {
-        // SAFETY: a type of fixed size.
-        Self::is_fixed(ty).then(|| unsafe { LLVMSizeOfTypeInBits(self.0, ty.raw()) })
+        Self::is_fixed(ty).then(|| self.data().get_bit_size(&ty))
     }
 
     pub fn abi_alignment(self, ty: Type) -> Option<u64> {
-        // SAFETY: a type of fixed size.
-        Self::is_fixed(ty).then(|| unsafe { LLVMABIAlignmentOfType(self.0, ty.raw()) }.into())
+        Self::is_fixed(ty).then(|| self.data().get_abi_alignment(&ty).into())
     }
 
     /// The alignment that a defined variable gets, and that its readers may count on even if none is stated.
     pub fn variable_alignment(self, variable: Variable) -> u64 {
-        // SAFETY: a variable.
-        unsafe { LLVMPreferredAlignmentOfGlobal(self.0, variable.raw()) }.into()
+        self.data().get_preferred_alignment_of_global(&variable.0.0).into()
     }
 
     /// The bytes that an alloca reserves, if that is a constant.
@@ -71,8 +71,8 @@ impl Layout {
     /// Where a member of a struct or array starts.
     pub fn member_offset(self, aggregate: Type, index: u64) -> Option<u64> {
         match aggregate.kind() {
-            TypeKind::Array { element, .. } => self.alloc_size(element)?.checked_mul(index),
-            TypeKind::Struct { fields } if index < fields.into() && Self::is_fixed(aggregate) => {
+            TypeKind::Array(element, _) => self.alloc_size(element)?.checked_mul(index),
+            TypeKind::Struct(fields) if index < fields.into() && Self::is_fixed(aggregate) => {
                 // SAFETY: a struct of fixed size with that field.
                 Some(unsafe { LLVMOffsetOfElement(self.0, aggregate.raw(), index as u32) })
             }
@@ -83,8 +83,8 @@ impl Layout {
     /// The member of a struct or array that starts at `offset`, or else the last one before it.
     pub fn member_at(self, aggregate: Type, offset: u64) -> Option<u64> {
         match aggregate.kind() {
-            TypeKind::Array { element, .. } => offset.checked_div(self.alloc_size(element)?),
-            TypeKind::Struct { fields: 1.. } if Self::is_fixed(aggregate) => {
+            TypeKind::Array(element, _) => offset.checked_div(self.alloc_size(element)?),
+            TypeKind::Struct(1..) if Self::is_fixed(aggregate) => {
                 // SAFETY: a struct of fixed size whose first field starts at zero.
                 Some(unsafe { LLVMElementAtOffset(self.0, aggregate.raw(), offset) }.into())
             }
@@ -92,13 +92,8 @@ impl Layout {
         }
     }
 
-    pub fn is_little_endian(self) -> bool {
-        self.data().get_byte_ordering() == inkwell::targets::ByteOrdering::LittleEndian
-    }
-
     pub fn pointer_bits(self, space: Space) -> u32 {
-        // SAFETY: the layout answers for any space.
-        8 * unsafe { LLVMPointerSizeForAS(self.0, space.0) }
+        8 * self.data().get_pointer_byte_size(Some(space.inner()))
     }
 
     /// The width in which GEPs in `space` compute.
@@ -121,7 +116,7 @@ impl Layout {
         let mut ty = Type::of(unsafe { LLVMGetGEPSourceElementType(gep.raw()) });
         let mut terms = GepTerms::default();
         for (depth, index) in gep.operands().skip(1).enumerate() {
-            if depth > 0 && matches!(ty.kind(), TypeKind::Struct { .. }) {
+            if depth > 0 && matches!(ty.kind(), TypeKind::Struct(_)) {
                 let field = index.as_int().or_else(|| index.constant_member(0)?.as_int())? as u64;
                 terms.constant = terms.constant.checked_add(self.member_offset(ty, field)?.try_into().ok()?)?;
                 ty = ty.member(field)?;

@@ -2,46 +2,40 @@
 
 use std::ptr::NonNull;
 
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMTypeRef};
-use inkwell::llvm_sys::{LLVMType, LLVMTypeKind};
+use inkwell::AddressSpace;
+use inkwell::context::ContextRef;
+use inkwell::types::AsTypeRef;
+use llvm_sys::LLVMTypeKind;
+use llvm_sys::core::*;
+use llvm_sys::prelude::LLVMTypeRef;
 
-/// The number of an address space. `crate::target` knows what it means.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
-#[repr(transparent)]
-pub struct Space(pub u32);
+use super::handles::{Space, Type};
 
 impl Space {
-    /// LLVM and the shim spell "no address space" as all ones.
+    /// The space of a pointer that names none. On a GPU that is the generic space.
+    pub const GENERIC: Self = Self(0);
+
+    /// LLVM spells "no address space" as all ones.
     pub(crate) fn known(self) -> Option<Self> {
         (self.0 != u32::MAX).then_some(self)
     }
-}
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[repr(transparent)]
-pub struct Type(NonNull<LLVMType>);
+    pub(super) fn inner(self) -> AddressSpace {
+        self.0.try_into().expect("a space has 24 bits")
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum TypeKind {
     Void,
-    Integer {
-        bits: u32,
-    },
+    Integer(u32),
     Float,
     Pointer(Space),
-    Vector {
-        element: Type,
-        lanes: u32,
-        scalable: bool,
-    },
-    Array {
-        element: Type,
-        length: u64,
-    },
-    Struct {
-        fields: u32,
-    },
+    /// With its element, and its lanes unless it is scalable.
+    Vector(Type, Option<u32>),
+    Array(Type, u64),
+    /// With the number of its fields.
+    Struct(u32),
     Function,
     /// Labels, tokens, metadata and the targets' own types.
     Other,
@@ -56,9 +50,13 @@ impl Type {
         self.0.as_ptr()
     }
 
-    pub(super) fn context(self) -> LLVMContextRef {
-        // SAFETY: types live as long as their context.
-        unsafe { LLVMGetTypeContext(self.raw()) }
+    pub(super) fn from_inkwell(ty: impl AsTypeRef) -> Self {
+        Self::of(ty.as_type_ref())
+    }
+
+    pub(super) fn context(self) -> ContextRef<'static> {
+        // SAFETY: types live as long as their context, which a `ContextRef` never frees.
+        unsafe { ContextRef::new(LLVMGetTypeContext(self.raw())) }
     }
 
     pub fn kind(self) -> TypeKind {
@@ -68,7 +66,7 @@ impl Type {
         unsafe {
             match LLVMGetTypeKind(raw) {
                 LLVMVoidTypeKind => TypeKind::Void,
-                LLVMIntegerTypeKind => TypeKind::Integer { bits: LLVMGetIntTypeWidth(raw) },
+                LLVMIntegerTypeKind => TypeKind::Integer(LLVMGetIntTypeWidth(raw)),
                 LLVMHalfTypeKind
                 | LLVMBFloatTypeKind
                 | LLVMFloatTypeKind
@@ -77,15 +75,10 @@ impl Type {
                 | LLVMFP128TypeKind
                 | LLVMPPC_FP128TypeKind => TypeKind::Float,
                 LLVMPointerTypeKind => TypeKind::Pointer(Space(LLVMGetPointerAddressSpace(raw))),
-                kind @ (LLVMVectorTypeKind | LLVMScalableVectorTypeKind) => TypeKind::Vector {
-                    element: Self::of(LLVMGetElementType(raw)),
-                    lanes: LLVMGetVectorSize(raw),
-                    scalable: kind == LLVMScalableVectorTypeKind,
-                },
-                LLVMArrayTypeKind => {
-                    TypeKind::Array { element: Self::of(LLVMGetElementType(raw)), length: LLVMGetArrayLength2(raw) }
-                }
-                LLVMStructTypeKind => TypeKind::Struct { fields: LLVMCountStructElementTypes(raw) },
+                LLVMVectorTypeKind => TypeKind::Vector(Self::of(LLVMGetElementType(raw)), Some(LLVMGetVectorSize(raw))),
+                LLVMScalableVectorTypeKind => TypeKind::Vector(Self::of(LLVMGetElementType(raw)), None),
+                LLVMArrayTypeKind => TypeKind::Array(Self::of(LLVMGetElementType(raw)), LLVMGetArrayLength2(raw)),
+                LLVMStructTypeKind => TypeKind::Struct(LLVMCountStructElementTypes(raw)),
                 LLVMFunctionTypeKind => TypeKind::Function,
                 _ => TypeKind::Other,
             }
@@ -94,32 +87,36 @@ impl Type {
 
     /// The element of a vector, or else the type itself.
     pub fn scalar(self) -> Self {
-        if let TypeKind::Vector { element, .. } = self.kind() { element } else { self }
+        if let TypeKind::Vector(element, _) = self.kind() { element } else { self }
     }
 
     /// The address space of a pointer or vector of pointers.
     pub fn space(self) -> Option<Space> {
-        super::ffi::sf_type_space(self).known()
+        match self.kind() {
+            TypeKind::Pointer(space) => Some(space),
+            TypeKind::Vector(element, _) => element.space(),
+            _ => None,
+        }
     }
 
     pub fn is_vector(self) -> bool {
-        matches!(self.kind(), TypeKind::Vector { .. })
+        matches!(self.kind(), TypeKind::Vector(..))
     }
 
     pub fn is_aggregate(self) -> bool {
-        matches!(self.kind(), TypeKind::Array { .. } | TypeKind::Struct { .. })
+        matches!(self.kind(), TypeKind::Array(..) | TypeKind::Struct(_))
     }
 
     /// The width of a scalar integer.
     pub fn int_bits(self) -> Option<u32> {
-        if let TypeKind::Integer { bits } = self.kind() { Some(bits) } else { None }
+        if let TypeKind::Integer(bits) = self.kind() { Some(bits) } else { None }
     }
 
     /// The number of fields or elements of a struct or array, and zero for any other type.
     pub fn member_count(self) -> u64 {
         match self.kind() {
-            TypeKind::Array { length, .. } => length,
-            TypeKind::Struct { fields } => fields.into(),
+            TypeKind::Array(_, length) => length,
+            TypeKind::Struct(fields) => fields.into(),
             _ => 0,
         }
     }
@@ -127,8 +124,8 @@ impl Type {
     /// The type of a struct's field, or of the elements of an array or vector.
     pub fn member(self, index: u64) -> Option<Self> {
         match self.kind() {
-            TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => Some(element),
-            TypeKind::Struct { fields } if index < fields.into() => {
+            TypeKind::Array(element, _) | TypeKind::Vector(element, _) => Some(element),
+            TypeKind::Struct(fields) if index < fields.into() => {
                 // SAFETY: a struct with that field.
                 Some(Self::of(unsafe { LLVMStructGetTypeAtIndex(self.raw(), index as u32) }))
             }
@@ -138,22 +135,21 @@ impl Type {
 
     /// A pointer into `space`, or as many of them as this type has lanes.
     pub fn in_space(self, space: Space) -> Self {
-        // SAFETY: live context.
-        self.with_scalar(Self::of(unsafe { LLVMPointerTypeInContext(self.context(), space.0) }))
+        self.with_scalar(Self::from_inkwell(self.context().ptr_type(space.inner())))
     }
 
     /// An integer of that width, or as many of them as this type has lanes.
     pub fn with_int_bits(self, bits: u32) -> Self {
         assert!(bits > 0);
         // SAFETY: live context, and a valid width.
-        self.with_scalar(Self::of(unsafe { LLVMIntTypeInContext(self.context(), bits) }))
+        self.with_scalar(Self::of(unsafe { LLVMIntTypeInContext(self.context().raw(), bits) }))
     }
 
     fn with_scalar(self, scalar: Self) -> Self {
-        let TypeKind::Vector { lanes, scalable, .. } = self.kind() else { return scalar };
-        let vector = if scalable { LLVMScalableVectorType } else { LLVMVectorType };
+        let TypeKind::Vector(_, lanes) = self.kind() else { return scalar };
+        let vector = if lanes.is_none() { LLVMScalableVectorType } else { LLVMVectorType };
         // SAFETY: both callers pass a valid element type.
-        Self::of(unsafe { vector(scalar.raw(), lanes) })
+        Self::of(unsafe { vector(scalar.raw(), LLVMGetVectorSize(self.raw())) })
     }
 
     pub fn array_of(self, length: u64) -> Self {

@@ -1,27 +1,18 @@
 //! Values of any kind, their operands and their uses.
 
-use std::ffi::CStr;
 use std::fmt;
 use std::iter::successors;
 use std::ptr::NonNull;
 
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::LLVMValueRef;
-use inkwell::llvm_sys::{LLVMOpcode, LLVMValue, LLVMValueKind as Kind};
+use inkwell::values::{
+    AnyValue, AsValueRef, BasicValue, FunctionValue, GlobalValue, InstructionOpcode as Opcode, InstructionValue,
+};
+use llvm_sys::LLVMValueKind as Kind;
+use llvm_sys::core::*;
+use llvm_sys::prelude::LLVMValueRef;
 
-use super::{Alias, Argument, Call, Function, Global, Inst, Opcode, Space, Type, Variable, ffi};
-
-/// An instruction, argument, constant or any other operand.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Value(NonNull<LLVMValue>);
-
-/// One operand slot of an instruction or constant.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Use {
-    pub user: Value,
-    pub index: usize,
-}
+use super::ffi;
+use super::handles::{Alias, Argument, Call, Function, Global, Inst, Space, Type, Use, Value, Variable};
 
 impl Use {
     pub fn get(self) -> Value {
@@ -43,6 +34,10 @@ impl Value {
         Self::new(raw).expect("LLVM returned no value")
     }
 
+    pub(super) fn from_inkwell(value: impl AsValueRef) -> Self {
+        Self::of(value.as_value_ref())
+    }
+
     pub(super) fn raw(self) -> LLVMValueRef {
         self.0.as_ptr()
     }
@@ -58,12 +53,13 @@ impl Value {
     }
 
     pub fn ty(self) -> Type {
-        ffi::sf_type(self)
+        // SAFETY: live handle.
+        Type::of(unsafe { LLVMTypeOf(self.raw()) })
     }
 
     /// The address space of a pointer or vector of pointers.
     pub fn space(self) -> Option<Space> {
-        ffi::sf_space(self).known()
+        self.ty().space()
     }
 
     /// The name, with any bytes that are not UTF-8 replaced.
@@ -84,18 +80,14 @@ impl Value {
         unsafe { LLVMSetValueName2(self.raw(), name.as_ptr().cast(), name.len()) }
     }
 
-    /// Moves the name of `other` to this value. A constant takes none.
-    pub fn take_name(self, other: Self) {
-        ffi::sf_take_name(self, other);
-    }
-
     pub fn as_inst(self) -> Option<Inst> {
-        ffi::sf_is_instruction(self).then_some(Inst(self))
+        // SAFETY: an instruction.
+        (self.kind() == Kind::LLVMInstructionValueKind).then(|| Inst(unsafe { InstructionValue::new(self.raw()) }))
     }
 
     /// This value as a `call`, `invoke` or `callbr`.
     pub fn as_call(self) -> Option<Call> {
-        ffi::sf_is_call(self).then_some(Call(Inst(self)))
+        self.as_inst()?.as_call()
     }
 
     pub fn as_argument(self) -> Option<Argument> {
@@ -103,31 +95,32 @@ impl Value {
     }
 
     pub fn as_global(self) -> Option<Global> {
-        use Kind::*;
-        matches!(
-            self.kind(),
-            LLVMFunctionValueKind | LLVMGlobalVariableValueKind | LLVMGlobalAliasValueKind | LLVMGlobalIFuncValueKind
-        )
-        .then_some(Global(self))
+        // SAFETY: live handle, and then a global.
+        unsafe { (!LLVMIsAGlobalValue(self.raw()).is_null()).then(|| Global(GlobalValue::new(self.raw()))) }
     }
 
     pub fn as_function(self) -> Option<Function> {
-        (self.kind() == Kind::LLVMFunctionValueKind).then_some(Function(Global(self)))
+        // SAFETY: live handle; inkwell checks the kind.
+        unsafe { FunctionValue::new(self.raw()) }.map(Function)
     }
 
     pub fn as_variable(self) -> Option<Variable> {
-        (self.kind() == Kind::LLVMGlobalVariableValueKind).then_some(Variable(Global(self)))
+        self.as_global().filter(|_| self.kind() == Kind::LLVMGlobalVariableValueKind).map(Variable)
     }
 
     pub fn as_alias(self) -> Option<Alias> {
-        (self.kind() == Kind::LLVMGlobalAliasValueKind).then_some(Alias(Global(self)))
+        self.as_global().filter(|_| self.kind() == Kind::LLVMGlobalAliasValueKind).map(Alias)
     }
 
     /// The opcode of an instruction or constant expression.
     pub fn operator(self) -> Option<Opcode> {
-        let opcode = ffi::sf_opcode(self);
-        // SAFETY: the shim returns zero or an `LLVMOpcode` of the LLVM that llvm-sys describes.
-        (opcode != 0).then(|| unsafe { std::mem::transmute::<u32, LLVMOpcode>(opcode) }.into())
+        match self.kind() {
+            // SAFETY: an instruction.
+            Kind::LLVMInstructionValueKind => Some(unsafe { InstructionValue::new(self.raw()) }.get_opcode()),
+            // SAFETY: a constant expression.
+            Kind::LLVMConstantExprValueKind => Some(unsafe { LLVMGetConstOpcode(self.raw()) }.into()),
+            _ => None,
+        }
     }
 
     /// Whether this is an instruction or constant expression with that opcode.
@@ -141,11 +134,6 @@ impl Value {
         self.is(Opcode::GetElementPtr) && unsafe { LLVMIsInBounds(self.raw()) } != 0
     }
 
-    /// Whether this is a `swifterror` argument or alloca, which may only be read as a pointer.
-    pub fn is_swift_error(self) -> bool {
-        ffi::sf_is_swift_error(self)
-    }
-
     /// Whether an instruction or global carries metadata of that kind.
     pub fn has_metadata(self, kind: &str) -> bool {
         ffi::sf_has_metadata(self, kind.into())
@@ -153,15 +141,19 @@ impl Value {
 
     /// The number of operands. A global's initialiser or aliasee counts as one.
     pub fn operand_count(self) -> usize {
-        ffi::sf_operand_count(self) as usize
+        // SAFETY: live handle, and then a user.
+        unsafe { if LLVMIsAUser(self.raw()).is_null() { 0 } else { LLVMGetNumOperands(self.raw()) as usize } }
     }
 
     pub fn operand(self, index: usize) -> Self {
-        ffi::sf_operand(self, index).expect("no such operand")
+        assert!(index < self.operand_count());
+        // SAFETY: a user with that operand.
+        Self::of(unsafe { LLVMGetOperand(self.raw(), index as u32) })
     }
 
     pub fn operands(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
-        (0..self.operand_count()).map(move |index| self.operand(index))
+        // SAFETY: a user with that operand. No edit takes one away.
+        (0..self.operand_count() as u32).map(move |index| Self::of(unsafe { LLVMGetOperand(self.raw(), index) }))
     }
 
     /// The uses, as they are now: editing does not disturb the list. Plain numbers and nulls list none.
@@ -171,21 +163,19 @@ impl Value {
 
     /// At most `limit` of the uses, in time that does not depend on the rest.
     pub fn first_uses(self, limit: usize) -> Vec<Use> {
-        // SAFETY: live handle, and nothing edits the use list during the walk.
-        unsafe {
-            successors(NonNull::new(LLVMGetFirstUse(self.raw())), |at| NonNull::new(LLVMGetNextUse(at.as_ptr())))
-                .take(limit)
-                .map(|at| Use {
-                    user: Self::of(LLVMGetUser(at.as_ptr())),
-                    index: ffi::sf_use_index(at.as_ptr()) as usize,
-                })
-                .collect()
-        }
+        let uses = successors(self.get_first_use(), |at| at.get_next_use()).take(limit).map(|at| at.as_mut_ptr());
+        // SAFETY: a use, which nothing edits during the walk.
+        uses.map(|at| unsafe { Use { user: Self::of(LLVMGetUser(at)), index: ffi::sf_use_index(at) as usize } })
+            .collect()
+    }
+
+    /// The user of each use.
+    pub fn users(self) -> impl Iterator<Item = Self> {
+        self.uses().into_iter().map(|at| at.user)
     }
 
     pub fn is_used(self) -> bool {
-        // SAFETY: live handle.
-        !unsafe { LLVMGetFirstUse(self.raw()) }.is_null()
+        self.get_first_use().is_some()
     }
 
     pub fn replace_uses_with(self, new: Self) {
@@ -199,14 +189,7 @@ impl Value {
 /// The value as LLVM prints it. This numbers the whole function, so it is for rare messages only.
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // SAFETY: live handle; the message is a C string, which is copied before it is freed.
-        let text = unsafe {
-            let message = LLVMPrintValueToString(self.raw());
-            let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-            LLVMDisposeMessage(message);
-            text
-        };
-        out.write_str(text.trim())
+        out.write_str(self.print_to_string().to_string_lossy().trim())
     }
 }
 
@@ -214,4 +197,12 @@ impl fmt::Debug for Value {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, out)
     }
+}
+
+ffi::forward! {
+    Value:
+    /// Moves the name of `other` to this value. A constant takes none.
+    fn take_name(other: Value) = sf_take_name;
+    /// Whether this is a `swifterror` argument or alloca, which may only be read as a pointer.
+    fn is_swift_error() -> bool = sf_is_swift_error;
 }

@@ -16,17 +16,12 @@
 //! within a function. So it holds its initialiser for ever, and nobody can tell a copy from it. The reads lose
 //! whatever said that their memory is never written, or is not on the stack.
 
-use crate::analysis::address::addresses;
-use crate::analysis::assembly_reach::assembly_reach;
-use crate::analysis::derivation::Derivation;
+use crate::analysis::{Derivation, addresses, assembly_reach, constant_members};
+use crate::gpu::{self, GpuRef, Memory, Target};
 use crate::host::{Change, Context};
 use crate::ir::{Block, Builder, Call, Function, Inst, IntPredicate, Opcode, Use, Value, Variable, aligned_at};
-use crate::rewrite::access::{forget_the_object, set_address};
-use crate::rewrite::implicit_inputs::{note_shared_variables, recheck_apertures};
-use crate::rewrite::web::Web;
-use crate::target::hidden::is_laid_out;
-use crate::target::{Gpu, Memory, Target};
-use crate::{OrderedMap, OrderedSet, Set};
+use crate::rewrite::{Web, forget_the_object, note_shared_variables, recheck_apertures, set_address};
+use crate::{OrderedMap, OrderedSet, Set, reach};
 
 /// Each thread gets a copy, so a larger table would be a poor trade for a compile error.
 const MAX_BYTES: u64 = 16 << 10;
@@ -71,10 +66,10 @@ struct Reader {
 }
 
 pub fn run(context: &Context) {
-    let Some(gpu) = Gpu::of(context.module) else { return };
+    let gpu = gpu::of(context.module);
     let mut changed = OrderedSet::default();
     // AMDGPU's link moves shared variables for all instructions, but not for initialisers.
-    let is_laid_out = context.module.variables().any(is_laid_out);
+    let is_laid_out = gpu.has_laid_out_shared_memory(context.module);
     for table in tables(context, gpu) {
         table.remove_dead_constant_users();
         match if is_laid_out { Err(Decline::LaidOut) } else { plan(context, table) } {
@@ -96,17 +91,12 @@ pub fn run(context: &Context) {
 }
 
 /// The variables whose initialisers hold a shared address, in the module's order.
-fn tables(context: &Context, gpu: Gpu) -> Vec<Variable> {
+fn tables(context: &Context, gpu: GpuRef) -> Vec<Variable> {
     let is_shared = |variable: &Variable| variable.space() == gpu.space(Memory::Shared);
-    let mut work: Vec<Value> = context.module.variables().filter(is_shared).map(Value::from).collect();
-    let mut holders = Set::default();
-    while let Some(value) = work.pop() {
-        for user in value.uses().into_iter().map(|at| at.user).filter(|user| user.is_constant()) {
-            if holders.insert(user) && (user.as_global().is_none() || user.as_alias().is_some()) {
-                work.push(user);
-            }
-        }
-    }
+    let holders = |part: Value| {
+        part.users().filter(move |user| user.is_constant() && (part.as_variable().is_none_or(|it| is_shared(&it))))
+    };
+    let holders: Set<Value> = reach(context.module.variables().filter(is_shared).map(Value::from), holders).collect();
     let is_table = |variable: &Variable| {
         holders.contains(&variable.value()) && !is_shared(variable) && !variable.name().starts_with("llvm.")
     };
@@ -185,28 +175,17 @@ fn check(context: &Context, function: Function, reader: &Reader, size: u64) -> R
 /// Whether an entry is cast to global memory, as AMDGPU's inference does to all that comes from constant memory.
 /// Building the table then would turn a compile error into a wrong program.
 fn is_misread(reader: &Reader, target: &Target) -> bool {
-    let mut entries: OrderedSet<Value> =
-        reader.ends.iter().map(|at| at.user).filter(|user| user.space().is_some()).collect();
-    let mut next = 0;
-    while let Some(&entry) = entries.get_index(next) {
-        next += 1;
-        if entry.is(Opcode::AddrSpaceCast)
-            && entry.space().and_then(|space| target.memory(space)) == Some(Memory::Global)
-        {
-            return true;
-        }
-        let passes_on = |user: &Value| user.space().is_some() && !user.is(Opcode::Load) && user.as_call().is_none();
-        entries.extend(entry.uses().into_iter().map(|at| at.user).filter(passes_on));
-    }
-    false
+    let passes_on = |user: &Value| user.space().is_some() && !user.is(Opcode::Load) && user.as_call().is_none();
+    let entries = reader.ends.iter().map(|at| at.user).filter(|user| user.space().is_some());
+    let is_claim = |it: Value| it.is(Opcode::AddrSpaceCast) && target.gpu.memory_of(it) == Some(Memory::Global);
+    reach(entries, |entry| entry.users().filter(passes_on)).any(is_claim)
 }
 
 fn rebuild(context: &Context, function: Function, table: Variable, reader: &Reader) {
     let target = Target::of(context, function);
     let (layout, ty) = (target.layout, table.value_type());
-    let start = function.entry().first_insertion_point().expect("an entry block has no exception pad");
     let alignment = layout.variable_alignment(table);
-    let copy = Builder::before(start).alloca(ty, alignment);
+    let copy = Builder::at_entry(function).alloca(ty, alignment);
     copy.name_after(table.value(), "");
     let space = copy.space().expect("an alloca is a pointer");
 
@@ -214,17 +193,13 @@ fn rebuild(context: &Context, function: Function, table: Variable, reader: &Read
     let builder = Builder::before(first.expect("a block ends in a terminator"));
     let index = context.module.int_type(layout.index_bits(space));
     let at = |offset: i64, inbounds| builder.offset(copy.value(), index.int(offset), inbounds);
-    let mut members: Vec<(Value, u64)> = table.initializer().into_iter().map(|whole| (whole, 0)).collect();
-    while let Some((member, offset)) = members.pop() {
-        if member.is_constant_aggregate() && member.ty().is_aggregate() {
-            let start = |index| offset + layout.member_offset(member.ty(), index as u64).expect("a sized member");
-            members.extend(member.operands().enumerate().rev().map(|(index, part)| (part, start(index))));
-        } else {
-            builder.store(member, at(offset as i64, true), aligned_at(alignment, offset as i64));
-        }
+    for (offset, member) in
+        table.initializer().into_iter().flat_map(|whole| constant_members(whole, layout, usize::MAX))
+    {
+        builder.store(member, at(offset as i64, true), aligned_at(alignment, offset as i64));
     }
 
-    let reachable: Set<Block> = function.reachable_blocks().into_iter().collect();
+    let reachable: Set<Block> = function.reachable().1;
     let mut web = Web::new(&target, &reachable);
     web.substitute(table.value(), copy.value(), reader.derived.iter().copied());
     for (&constant, &offset) in &reader.constants {
@@ -237,7 +212,7 @@ fn rebuild(context: &Context, function: Function, table: Variable, reader: &Read
             forget_the_table(inst);
         }
     }
-    web.finish();
+    web.finish(true);
     context
         .applied("BuiltTable", function, || format!("table of shared addresses {} is built at run time", table.name()));
 }

@@ -10,19 +10,18 @@
 //!
 //! # Why it is sound
 //!
-//! The table is never written, all its uses take a generic address, and none is cast back, so none can tell which memory
-//! holds it. No other module can name it: one that left its own copy in constant memory would see another address.
+//! The table is never written, all its uses take a generic address, and none is cast back, so none can tell which
+//! memory holds it. No other module can name it: one that left its own copy in constant memory would see another
+//! address.
 
-use crate::OrderedSet;
-use crate::analysis::accesses::AccessAnalysis;
-use crate::analysis::assembly_reach::assembly_reach;
-use crate::analysis::index::Effort;
+use crate::analysis::{AccessAnalysis, Effort, assembly_reach};
+use crate::gpu::{self, GpuRef, Memory};
 use crate::host::{Change, Context};
-use crate::ir::{Function, Inst, Linkage, Opcode, Value, Variable};
-use crate::target::{Gpu, Memory};
+use crate::ir::{Function, Inst, Linkage, Opcode, Space, Value, Variable};
+use crate::reach;
 
 pub fn run(context: &Context) {
-    let Some(gpu) = Gpu::of(context.module).filter(|gpu| !gpu.is_part_of_global(Memory::Constant)) else { return };
+    let Some(gpu) = Some(gpu::of(context.module)).filter(|gpu| !gpu.features().constant_is_global) else { return };
     let mut analysis = AccessAnalysis::new(context, Effort::Quick);
     let is_table = |table: &Variable| table.space() == gpu.space(Memory::Constant) && table.is_immutable();
     let tables: Vec<Variable> = context.module.variables().filter(is_table).collect();
@@ -33,11 +32,11 @@ pub fn run(context: &Context) {
         return;
     }
     for table in moving.into_iter().filter(|&table| context.permits("MovedTable", table)) {
-        let readers: Vec<_> = users(table).into_iter().filter_map(Value::as_inst).collect();
-        let moved = table.twin_in(gpu.space(Memory::Global).expect("both GPUs have global memory"));
+        let readers: Vec<_> = users(table).filter_map(Value::as_inst).collect();
+        let moved = table.twin_in(gpu.space(Memory::Global).expect("every GPU has global memory"));
         moved.take_name(table.value());
         for cast in table.uses() {
-            cast.user.replace_uses_with(moved.constant_in_space(Gpu::GENERIC));
+            cast.user.replace_uses_with(moved.constant_in_space(Space::GENERIC));
         }
         table.erase();
         context.changed_module();
@@ -51,36 +50,28 @@ pub fn run(context: &Context) {
 }
 
 /// Whether a generic pointer is cast to constant memory. It may be a table's address, which has got there by any route.
-fn claims_constant_memory(context: &Context, gpu: Gpu) -> bool {
+fn claims_constant_memory(context: &Context, gpu: GpuRef) -> bool {
     let is_claim = |inst: Inst| inst.is(Opcode::AddrSpaceCast) && inst.space() == gpu.space(Memory::Constant);
-    assembly_reach(context).casts_to_constant()
+    assembly_reach(context).casts_to_constant
         || context.module.definitions().flat_map(Function::instructions).any(is_claim)
 }
 
 fn can_move(context: &Context, table: Variable) -> bool {
-    let is_generic = |user: Value| user.is(Opcode::AddrSpaceCast) && user.space() == Some(Gpu::GENERIC);
-    let is_usable = |user: &Value| match (user.as_inst(), user.as_global()) {
+    let is_generic = |user: Value| user.is(Opcode::AddrSpaceCast) && user.space() == Some(Space::GENERIC);
+    let is_usable = |user: Value| match (user.as_inst(), user.as_global()) {
         (Some(inst), _) => context.may_change(inst.function()),
         // The host names what `llvm.compiler.used` lists.
         (_, Some(holder)) => holder.as_variable().is_some() && holder.linkage() != Linkage::Appending,
-        _ => is_generic(*user) || !user.is(Opcode::AddrSpaceCast),
+        _ => is_generic(user) || !user.is(Opcode::AddrSpaceCast),
     };
     table.is_local()
         && table.is_used()
         && table.uses().iter().all(|at| at.user.is_constant() && is_generic(at.user))
-        && users(table).iter().all(is_usable)
+        && users(table).all(is_usable)
         && !assembly_reach(context).names(table.global())
 }
 
 /// The constants that hold the table's address, and the instructions and globals that use those.
-fn users(table: Variable) -> OrderedSet<Value> {
-    let mut found: OrderedSet<Value> = table.uses().into_iter().map(|at| at.user).collect();
-    let mut next = 0;
-    while let Some(&user) = found.get_index(next) {
-        next += 1;
-        if user.has_parts() {
-            found.extend(user.uses().into_iter().map(|at| at.user));
-        }
-    }
-    found
+fn users(table: Variable) -> impl Iterator<Item = Value> {
+    reach(table.users(), |holder| holder.has_parts().then(|| holder.users()).into_iter().flatten())
 }

@@ -9,17 +9,17 @@
 //! # Why it is sound
 //!
 //! A pointer may access only the object that it is based on, and an object lies in one space. So a pointer whose roots
-//! are all in one space, or null, accesses that space or nothing ([`local_spaces`](crate::analysis::local_spaces)).
-//! The access moves only if that space has an instruction for it ([`Target::supports`](crate::target::Target)). A user
+//! are all in one space, or null, accesses that space or nothing ([`LocalSpaces`](crate::analysis::LocalSpaces)).
+//! The access moves only if that space has an instruction for it ([`Target::supports`](crate::gpu::Target)). A user
 //! that can see an invalid address, such as a comparison, moves only if the narrow pointer is
-//! [exact](crate::analysis::exactness). All other users keep the generic pointer.
+//! [exact](crate::analysis::Exactness). All other users keep the generic pointer.
 
 use crate::host::Context;
 use crate::ir::Function;
-use crate::rewrite::narrow::{Facts, Rest, narrow_function};
 use crate::rewrite::pin;
+use crate::rewrite::{Facts, Plan, Rest};
 
 pub fn run(context: &Context, function: Function) {
-    narrow_function(context, function, &Facts::default(), Rest::CastBack);
+    Plan::of(context, function, &Facts::default()).apply(context, Rest::CastBack);
     pin::in_function(context, function);
 }

@@ -20,13 +20,14 @@
 //! needs a callee of its own convention. A local function's name means nothing unless it is a library function's, and
 //! `nobuiltin` says only that it does not.
 
+use crate::gpu::{self, GpuRef};
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function};
-use crate::rewrite::specialise::name_as_private;
-use crate::target::Gpu;
+use crate::rewrite::name_as_private;
 
 pub fn run(context: &Context) {
-    if Gpu::of(context.module) != Some(Gpu::Amdgpu) {
+    let gpu = gpu::of(context.module);
+    if !gpu.features().tail_calls_cost_stack {
         return;
     }
     let qualifies = |&helper: &Function| helper.is_local() && helper.has("norecurse") && context.may_change(helper);
@@ -38,13 +39,13 @@ pub fn run(context: &Context) {
             context.changed_module();
             context.applied("MendedCalls", helper, || "callers are kept from losing registers to this".into());
         }
-        unmark(context, helper, calls);
+        unmark(context, gpu, helper, calls);
     }
 }
 
 /// Drops `tail` from all the calls of `helper`, or from none.
-fn unmark(context: &Context, helper: Function, calls: Vec<Call>) {
-    let is_in_kernel = |call: &Call| Gpu::Amdgpu.is_kernel(call.function()) && context.may_change(call.function());
+fn unmark(context: &Context, gpu: GpuRef, helper: Function, calls: Vec<Call>) {
+    let is_in_kernel = |call: &Call| gpu.is_kernel(call.function()) && context.may_change(call.function());
     if !calls.iter().all(is_in_kernel)
         || !calls.iter().any(|call| call.is_tail())
         || !context.permits("SavesNoRegisters", helper)

@@ -46,7 +46,7 @@ pub fn run(context: &Context, function: Function) {
     let is_cast = |inst: &Inst| matches!(inst.opcode(), Opcode::BitCast | Opcode::IntToPtr | Opcode::PtrToInt);
     let sources = function.instructions().filter(is_cast).filter_map(|cast| cast.operand(0).as_inst());
     let mut seen = Set::default();
-    let loads: Vec<Inst> = sources.filter(|&source| source.opcode() == Opcode::Load && seen.insert(source)).collect();
+    let loads: Vec<Inst> = sources.filter(|&source| source.is(Opcode::Load) && seen.insert(source)).collect();
     for mut load in loads {
         while let Some(casts) = identical_casts(load) {
             if let Err(reason) = check(context, load, casts[0]) {
@@ -74,7 +74,7 @@ fn identical_casts(load: Inst) -> Option<Vec<Inst>> {
 fn check(context: &Context, load: Inst, cast: Inst) -> Result<(), Decline> {
     let layout = context.module.layout();
     let (from, to) = (load.ty(), cast.ty());
-    let keeps_bits = cast.opcode() == Opcode::BitCast
+    let keeps_bits = cast.is(Opcode::BitCast)
         || (layout.size_in_bits(from.scalar()) == layout.size_in_bits(to.scalar())
             && from.space().or(to.space()).is_some_and(|space| layout.is_integral(space)));
     if load.is_volatile() {

@@ -13,21 +13,19 @@
 //!
 //! A cast names the same bytes, and two memories that share none cannot overlap. The loop is LLVM's own.
 
-use crate::analysis::linear::Linear;
+use crate::analysis::Linear;
+use crate::gpu::{self, Intrinsic, Memory, Target};
 use crate::host::{Change, Context};
 use crate::ir::{Call, Value};
 use crate::rewrite::memmove::{could_be_lost, is_at_risk, legalise};
-use crate::target::intrinsics::Intrinsic;
-use crate::target::{Gpu, Memory, Target};
 
 pub fn run(context: &Context) {
-    if !Gpu::of(context.module).is_some_and(Gpu::drops_moves_between_spaces) {
+    if !gpu::of(context.module).features().drops_moves_between_spaces {
         return;
     }
     let overloads =
-        context.module.functions().filter(|it| it.intrinsic().is_some_and(|name| name.starts_with("llvm.mem")));
-    let calls = overloads.flat_map(|overload| overload.uses()).filter_map(|at| at.user.as_call());
-    let calls: Vec<Call> = calls.filter(|&call| Intrinsic::of(call) == Some(Intrinsic::Transfer)).collect();
+        context.module.functions().filter(|&it| Intrinsic::declared_by(it).is_some_and(Intrinsic::is_transfer));
+    let calls: Vec<Call> = overloads.flat_map(|overload| overload.call_sites()).collect();
     // The code would be wrong without this, so bisection cannot refuse it.
     for call in calls {
         let (function, target) = (call.function(), Target::of(context, call.function()));
@@ -35,7 +33,7 @@ pub fn run(context: &Context) {
         if is_at_risk(call, &target) {
             legalise(call, &target);
             context.changed(function, Change::Instructions);
-            context.applied("MendedMove", call, || "memmove between two spaces is kept from being dropped".into());
+            context.applied("LegalisedMove", call, || "memmove between two spaces is kept from being dropped".into());
         }
         let may_be_merged = could_be_lost(call.inst(), &target)
             && !call.is_volatile()
@@ -52,10 +50,7 @@ pub fn run(context: &Context) {
 fn shows_writable_space(address: Value, target: &Target) -> bool {
     let is_writable = |pointer: Value| {
         pointer.space() != target.flat
-            && !matches!(
-                pointer.space().and_then(|space| target.memory(space)),
-                Some(Memory::Constant | Memory::Parameter)
-            )
+            && !matches!(target.gpu.memory_of(pointer), Some(Memory::Constant | Memory::Parameter))
     };
     is_writable(address) || is_writable(Linear::constant(address, target.layout).base)
 }

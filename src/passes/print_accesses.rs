@@ -3,9 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use crate::Map;
-use crate::analysis::accesses::{Access, AccessAnalysis, Accesses, Content, Object};
-use crate::analysis::index::Effort;
-use crate::analysis::offsets::Offsets;
+use crate::analysis::{Access, AccessAnalysis, Accesses, Content, Effort, Object, Offsets};
 use crate::host::Context;
 use crate::ir::{Call, Inst, Module, TypeKind, Value};
 

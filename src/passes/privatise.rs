@@ -10,24 +10,23 @@
 //! even a template, which another file may only declare. The calls are [sealed](crate::rewrite::seal), as LLVM now
 //! knows them all.
 
-use crate::analysis::assembly_reach::assembly_reach;
-use crate::analysis::copyable::can_copy;
+use crate::analysis::{assembly_reach, can_copy};
+use crate::gpu::{self, GpuRef};
 use crate::host::Context;
 use crate::ir::Function;
 use crate::rewrite::seal;
-use crate::target::Gpu;
 
 pub fn run(context: &Context) {
-    if let Some(gpu) = Gpu::of(context.module) {
-        internalise(context, gpu);
-        seal::calls(context);
-    }
+    internalise(context, gpu::of(context.module));
+    seal::calls(context);
 }
 
 /// Makes local each function that no other module needs. The pass must end with [`seal::calls`].
-pub fn internalise(context: &Context, gpu: Gpu) {
+pub fn internalise(context: &Context, gpu: GpuRef) {
     let is_exported_helper = |&it: &Function| !it.is_local() && it.is_final() && !gpu.is_entry_point(it);
-    for function in context.module.definitions().filter(|_| context.options.closed_world).filter(is_exported_helper) {
+    for function in
+        context.module.definitions().filter(|_| context.options.closed_world && gpu.exists()).filter(is_exported_helper)
+    {
         // An address may be compared with another module's, or be listed in `llvm.used`.
         let is_unneeded = function.direct_calls().is_some()
             && !function.shares_comdat()

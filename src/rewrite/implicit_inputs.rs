@@ -3,66 +3,44 @@
 //! Each says that a function, and all that it calls, never needs one implicit input. The back end then leaves that
 //! register unset, so a stale promise is a silent miscompile. Removing one is always safe.
 
+use crate::Set;
+use crate::analysis::CallGraph;
+use crate::gpu::{self, hidden};
 use crate::host::Context;
-use crate::ir::{Function, Slot, Value};
-use crate::target::Gpu;
-use crate::target::hidden::needs_aperture;
-use crate::{OrderedSet, Set};
+use crate::ir::{Call, Function, Slot};
 
-/// What a cast between the generic space and shared or stack memory can need, as can a test of the space. Before gfx9
-/// the apertures come from the queue, which code object 5 finds through the implicit arguments.
-const FOR_APERTURES: &[&str] = &["amdgpu-no-queue-ptr", "amdgpu-no-implicitarg-ptr", "amdgpu-no-flat-scratch-init"];
-
-/// What a use of a shared variable outside a kernel can need.
-const FOR_SHARED_VARIABLES: &[&str] = &["amdgpu-no-lds-kernel-id"];
-
-/// Withdraws the promises that new casts in these functions may have broken. It walks the callers once, so give it all
+/// Withdraws the promises that new casts in these functions may have broken. It builds the call graph, so give it all
 /// the functions that a pass has changed together.
 pub fn recheck_apertures(context: &Context, functions: impl IntoIterator<Item = Function>) {
     let needs_one = |function: &Function| {
         let mut seen = Set::default();
-        function.instructions().any(|inst| needs_aperture(inst, &mut seen))
+        !function.is_erased() && function.instructions().any(|inst| hidden::needs_aperture(inst, &mut seen))
     };
-    withdraw(context, functions.into_iter().filter(needs_one), FOR_APERTURES);
+    withdraw(context, functions.into_iter().filter(needs_one), gpu::of(context.module).features().promises_of_no_casts);
 }
 
 /// The same for functions that have come to use a shared variable.
 pub fn note_shared_variables(context: &Context, functions: impl IntoIterator<Item = Function>) {
-    withdraw(context, functions, FOR_SHARED_VARIABLES);
+    withdraw(context, functions.into_iter(), gpu::of(context.module).features().promises_of_no_shared_variables);
 }
 
 /// Removes `promises` from `functions`, from all that may call them, and from those calls.
-fn withdraw(context: &Context, functions: impl IntoIterator<Item = Function>, promises: &[&'static str]) {
-    if Gpu::of(context.module) != Some(Gpu::Amdgpu) {
+fn withdraw(context: &Context, functions: impl Iterator<Item = Function>, promises: &[&'static str]) {
+    let mut functions = functions.peekable();
+    if promises.is_empty() || functions.peek().is_none() {
         return;
     }
-    let mut reached: OrderedSet<Function> = functions.into_iter().collect();
-    let mut seen_indirect = false;
-    let mut next = 0;
-    while let Some(&function) = reached.get_index(next) {
-        next += 1;
-        let (mut calls, mut address_taken) = (Vec::new(), false);
-        for at in function.uses() {
-            match at.user.as_call().filter(|call| at.index + 1 == call.operand_count()) {
-                Some(call) => calls.push(call),
-                None => address_taken = true,
-            }
-        }
-        // No call reaches a kernel, whoever holds its address.
-        if address_taken && !seen_indirect && !Gpu::Amdgpu.is_kernel(function) {
-            seen_indirect = true;
-            let is_direct = |called: Value| called.as_function().is_some();
-            let all = context.module.definitions().flat_map(Function::calls);
-            calls.extend(all.filter(|call| !is_direct(call.called_value()) && call.inline_asm().is_none()));
-        }
-        let holders = calls.iter().map(|call| call.attributes(Slot::Function));
-        for attributes in holders.chain([function.attributes(Slot::Function)]) {
-            for promise in promises {
-                if attributes.remove(promise) {
-                    context.changed_module();
-                }
-            }
-        }
-        reached.extend(calls.iter().map(|call| call.function()));
+    let (gpu, graph) = (gpu::of(context.module), CallGraph::of(context.module));
+    let direct = graph.reaching(functions, &|_| true);
+    // No call reaches a kernel, whoever holds its address.
+    let is_address_taken = direct.keys().any(|&it| !gpu.is_kernel(it) && it.call_sites().count() < it.uses().len());
+    let calls = context.module.definitions().filter(|_| is_address_taken).flat_map(Function::calls);
+    let indirect: Vec<Call> =
+        calls.filter(|it| it.called_value().as_function().is_none() && it.inline_asm().is_none()).collect();
+    let reached = graph.reaching(direct.into_keys().chain(indirect.iter().map(|call| call.function())), &|_| true);
+    let calls =
+        reached.keys().flat_map(|it| it.call_sites()).chain(indirect).map(|call| call.attributes(Slot::Function));
+    for attributes in calls.chain(reached.keys().map(|it| it.attributes(Slot::Function))) {
+        promises.iter().filter(|promise| attributes.remove(promise)).for_each(|_| context.changed_module());
     }
 }

@@ -1,11 +1,21 @@
 //! Editors that several passes share.
 
-pub mod access;
-pub mod implicit_inputs;
+mod access;
+mod implicit_inputs;
 pub mod memmove;
-pub mod narrow;
-pub mod opaque;
+mod narrow;
+mod opaque;
 pub mod pin;
 pub mod seal;
-pub mod specialise;
-pub mod web;
+mod specialise;
+mod web;
+
+pub use access::{forget_the_object, keep_vector_load, set_address};
+pub use implicit_inputs::{note_shared_variables, recheck_apertures};
+pub use narrow::{Facts, Left, Plan, Rest};
+pub use opaque::{Purpose, hide_operand};
+pub use specialise::{
+    Replacement, can_be_made_plain, can_change_signature, can_renumber, can_retype, fit_attributes, make_plain,
+    name_as_private, private_copy, replace_parameters, retype_parameters,
+};
+pub use web::Web;

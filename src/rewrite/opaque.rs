@@ -11,8 +11,10 @@
 //! LLVM does not count that operand as taking a function's address, and would drop the function. So a pointer that may
 //! turn out to be a function's goes through `llvm.annotation`, as an integer.
 
-use crate::ir::{Builder, Inst, Opcode, Type, TypeKind, Use, Value};
-use crate::target::Gpu;
+use crate::ir::{Builder, Inst, Opcode, Space, Type, TypeKind, Use, Value};
+
+const POINTER_FORM: &str = "llvm.ptr.annotation";
+const INTEGER_FORM: &str = "llvm.annotation";
 
 /// An aggregate with more members, or more levels, than this is left as it is.
 const MOST_MEMBERS: u64 = 64;
@@ -42,9 +44,9 @@ fn hidden(builder: &Builder, value: Value, purpose: Purpose, levels: usize) -> V
     match ty.kind() {
         TypeKind::Pointer(space) if purpose == Purpose::Seal && may_be_a_function(value) => {
             let word = builder.cast(Opcode::PtrToInt, value, ty.with_int_bits(builder.layout().pointer_bits(space)));
-            builder.cast(Opcode::IntToPtr, builder.annotated(word, purpose as u32), ty)
+            builder.cast(Opcode::IntToPtr, annotated(builder, word, purpose), ty)
         }
-        TypeKind::Pointer(_) | TypeKind::Integer { .. } => builder.annotated(value, purpose as u32),
+        TypeKind::Pointer(_) | TypeKind::Integer(_) => annotated(builder, value, purpose),
         _ => {
             let holds_some = |&index: &u64| levels > 0 && ty.member(index).is_some_and(holds_pointers);
             (0..ty.member_count().min(MOST_MEMBERS)).filter(holds_some).fold(value, |whole, index| {
@@ -55,13 +57,21 @@ fn hidden(builder: &Builder, value: Value, purpose: Purpose, levels: usize) -> V
     }
 }
 
+/// The annotation has no text, and the purpose for its line.
+fn annotated(builder: &Builder, value: Value, purpose: Purpose) -> Value {
+    let (null, line) = (value.ty().in_space(Space::GENERIC).zero(), value.ty().with_int_bits(32).int(purpose as i64));
+    let (name, count) = if value.space().is_some() { (POINTER_FORM, 5) } else { (INTEGER_FORM, 4) };
+    let call = builder.intrinsic(name, &[value.ty(), null.ty()], &[value, null, null, line, null][..count]);
+    call.expect("every LLVM has that intrinsic")
+}
+
 fn may_be_a_function(pointer: Value) -> bool {
     let is_data = |it: Value| match it.as_argument() {
-        Some(parameter) => ["byval", "byref", "dereferenceable"].iter().any(|name| parameter.attributes().has(name)),
+        Some(parameter) => parameter.attributes().has_any(&["byval", "byref", "dereferenceable"]),
         None => it.is(Opcode::GetElementPtr) || it.is(Opcode::Alloca) || it.as_variable().is_some(),
     };
     let uncast = if pointer.is(Opcode::AddrSpaceCast) { pointer.operand(0) } else { pointer };
-    pointer.space() == Some(Gpu::GENERIC) && !is_data(uncast)
+    pointer.space() == Some(Space::GENERIC) && !is_data(uncast)
 }
 
 /// Gives the user an opaque form of its operand. It must not be a phi.
@@ -93,8 +103,7 @@ pub fn hide_result(inst: Inst, purpose: Purpose) {
 /// The pointer that `opaque` hides for that purpose, if it does. A user's annotation always has a text.
 pub fn hidden_by(opaque: Value, purpose: Purpose) -> Option<Value> {
     let annotated = |value: Value| {
-        let call =
-            value.as_call().filter(|it| matches!(it.intrinsic(), Some("llvm.ptr.annotation" | "llvm.annotation")))?;
+        let call = value.as_call().filter(|it| matches!(it.intrinsic(), Some(POINTER_FORM | INTEGER_FORM)))?;
         (call.operand(1).is_zero() && call.operand(3).as_int() == Some(purpose as i64)).then(|| call.operand(0))
     };
     if !opaque.is(Opcode::IntToPtr) {

@@ -23,48 +23,43 @@
 //! [opaque](super::opaque) pointer. Only the function that owns an object, and those that it calls, run while it lives.
 
 use super::opaque::{Purpose, hidden_by, hide_operand};
-use crate::analysis::address::addresses;
+use crate::analysis::{CallGraph, addresses};
+use crate::gpu::{self, GpuRef, Intrinsic, Memory};
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function, Inst, Opcode, Space, Use, Value};
-use crate::target::intrinsics::Intrinsic;
-use crate::target::{Gpu, Memory};
 use crate::{OrderedSet, Set};
 
 /// Pins what the claims in these functions rest on, in them and in all that call them.
 pub fn in_callers_too(context: &Context, functions: impl IntoIterator<Item = Function>) {
     let Some(pins) = Pins::of(context) else { return };
-    let mut claiming: OrderedSet<Function> = functions.into_iter().filter(|&it| pins.has_claim(it)).collect();
-    let mut next = 0;
-    while let Some(&function) = claiming.get_index(next) {
-        next += 1;
-        let calls = function.uses().into_iter().filter_map(|at| at.user.as_call());
-        claiming.extend(calls.map(|call| call.function()).filter(|&caller| context.may_change(caller)));
+    let claiming: Vec<Function> = functions.into_iter().filter(|&it| pins.has_claim(it)).collect();
+    if !claiming.is_empty() {
+        let claiming = CallGraph::of(context.module).reaching(claiming, &|call| context.may_change(call.function()));
+        claiming.keys().for_each(|&function| pins.pin(function, |callee| claiming.contains_key(&callee)));
     }
-    claiming.iter().for_each(|&function| pins.pin(function, |callee| claiming.contains(&callee)));
 }
 
 /// Pins what a function's claims about its own objects rest on.
 pub fn in_function(context: &Context, function: Function) {
-    Pins::of(context)
-        .filter(|pins| pins.has_claim(function))
-        .into_iter()
-        .for_each(|pins| pins.pin(function, |_| false));
+    if let Some(pins) = Pins::of(context).filter(|pins| pins.has_claim(function)) {
+        pins.pin(function, |_| false);
+    }
 }
 
 struct Pins<'a> {
     context: &'a Context<'a>,
-    gpu: Gpu,
+    gpu: GpuRef,
     stack: Space,
 }
 
 impl<'a> Pins<'a> {
     fn of(context: &'a Context) -> Option<Self> {
-        let gpu = Gpu::of(context.module)?;
+        let gpu = gpu::of(context.module);
         Some(Self { context, gpu, stack: gpu.space(Memory::Local)? })
     }
 
     fn is_claim(&self, inst: Inst) -> bool {
-        is_cast(inst, Gpu::GENERIC, self.stack)
+        is_cast(inst, Space::GENERIC, self.stack)
     }
 
     fn has_claim(&self, function: Function) -> bool {
@@ -72,11 +67,11 @@ impl<'a> Pins<'a> {
     }
 
     fn pin(&self, function: Function, claims: impl Fn(Function) -> bool) {
-        let is_generic = |pointer: Value| pointer.space() == Some(Gpu::GENERIC) && !pointer.ty().is_vector();
+        let is_generic = |pointer: Value| pointer.space() == Some(Space::GENERIC) && !pointer.ty().is_vector();
         let parameters =
             function.arguments().filter(|it| it.attributes().has("byval") && !self.gpu.is_kernel(function));
         let objects =
-            function.instructions().filter(|&it| it.is(Opcode::Alloca) || is_cast(it, self.stack, Gpu::GENERIC));
+            function.instructions().filter(|&it| it.is(Opcode::Alloca) || is_cast(it, self.stack, Space::GENERIC));
         let roots = parameters.map(Value::from).chain(objects.map(Value::from));
         let roots: Vec<Value> = roots.filter(|&root| is_generic(root) && !root.is_swift_error()).collect();
         let (mut seen, mut ends) = (Set::default(), Vec::new());
@@ -110,7 +105,7 @@ impl<'a> Pins<'a> {
                 let is_scalar_access = match user.operator() {
                     Some(Opcode::Load) => !user.ty().is_aggregate(),
                     Some(Opcode::Store) => index == 1 && !user.operand(0).ty().is_aggregate(),
-                    _ => user.as_call().and_then(Intrinsic::of) == Some(Intrinsic::Lifetime),
+                    _ => Intrinsic::of(user).is_some_and(Intrinsic::is_lifetime),
                 };
                 if passes_on(user) || user.is(Opcode::AddrSpaceCast) {
                     web.insert(user);

@@ -13,20 +13,20 @@
 //! the user wrote, so the calls of a *sealed* function pass and return [opaque](super::opaque) pointers, and are
 //! not inlined.
 //!
-//! The original that a copy has taken calls from has fewer too, and those in other modules cannot be sealed. It is listed
-//! in `llvm.compiler.used`, so that LLVM never takes itself to know them all.
+//! The original that a copy has taken calls from has fewer too, and those in other modules cannot be sealed. It is
+//! listed in `llvm.compiler.used`, so that LLVM never takes itself to know them all.
 
 use super::opaque::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers, reveal};
+use crate::gpu;
 use crate::host::{Change, Context};
-use crate::ir::{Call, Function, Opcode, Slot, Use, Value};
-use crate::target::Gpu;
+use crate::ir::{Call, Function, Opcode, Slot, Space, Use, Value};
 
 const SEALED: &str = "spacefold-sealed";
 const COPIED: &str = "spacefold-copied";
 
 /// Marks a function whose callers we change. The pass must end with [`calls`].
 pub fn mark(function: Function) {
-    if Gpu::of(function.module()).is_some() {
+    if gpu::of(function.module()).exists() {
         function.attributes(Slot::Function).add(SEALED);
     }
 }
@@ -35,7 +35,7 @@ pub fn mark(function: Function) {
 pub fn mark_original(function: Function) {
     if function.is_local() {
         mark(function);
-    } else if Gpu::of(function.module()).is_some() {
+    } else if gpu::of(function.module()).exists() {
         function.attributes(Slot::Function).add(COPIED);
     }
 }
@@ -54,20 +54,13 @@ fn keep_callers_unknown(context: &Context) {
 }
 
 fn sealed_calls(context: &Context) -> impl Iterator<Item = Call> {
-    let calls_of = |function: Function| {
-        let calls = function
-            .uses()
-            .into_iter()
-            .filter_map(|at| at.user.as_call().filter(|call| at.index + 1 == call.operand_count()));
-        calls.filter(move |call| call.is_plain() && call.callee() == Some(function))
-    };
-    let sealed = context.module.definitions().filter(|function| function.has(SEALED));
-    sealed.flat_map(calls_of).filter(|call| context.may_change(call.function()))
+    let calls = context.module.definitions().filter(|function| function.has(SEALED)).flat_map(Function::call_sites);
+    calls.filter(|call| call.is_plain() && call.callee().is_some() && context.may_change(call.function()))
 }
 
 /// Seals the calls of all marked functions. No step of a bisection may refuse this.
 pub fn calls(context: &Context) {
-    let word = context.module.layout().pointer_bits(Gpu::GENERIC);
+    let word = context.module.layout().pointer_bits(Space::GENERIC);
     let is_word = |value: Value| value.ty().int_bits() == Some(word);
     for call in sealed_calls(context).filter(|call| !call.attributes(Slot::Function).has(SEALED)) {
         let shows_an_address = |&index: &usize| match (call.operand(index), call.byval_type(index)) {
@@ -97,11 +90,10 @@ pub fn calls(context: &Context) {
 /// [`calls`].
 pub fn lift(context: &Context) {
     for call in sealed_calls(context).filter(|call| call.attributes(Slot::Function).remove(SEALED)) {
-        let users = |value: &Value| value.uses().into_iter().map(|at| at.user);
-        let mut near: Vec<Value> = users(&call.value()).collect();
+        let mut near: Vec<Value> = call.users().collect();
         // The integer form is three steps long.
         let words = near.iter().filter(|user| user.is(Opcode::PtrToInt));
-        near.extend(words.flat_map(users).flat_map(|it| users(&it)).collect::<Vec<_>>());
+        near.extend(words.flat_map(|it| it.users()).flat_map(Value::users).collect::<Vec<_>>());
         for inst in call.arguments().chain(near).filter_map(Value::as_inst).collect::<Vec<_>>() {
             if !inst.is_erased() {
                 reveal(inst, Purpose::Seal);

@@ -13,29 +13,14 @@
 
 use super::access::forget_null;
 use crate::OrderedSet;
+use crate::gpu::Target;
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Attributes, Builder, Call, Function, Linkage, Opcode, Slot, Space, Type, Value};
-use crate::target::Target;
+use crate::ir::{Argument, Attributes, Builder, Call, Function, Opcode, Slot, Space, Type, Value};
 
 /// Attributes by which a pointer parameter stands for the value behind it.
 const PASSED_IN_MEMORY: &[&str] = &["byval", "byref"];
 /// Attributes that give a pointer parameter a part in the calling convention.
 const ROLES: &[&str] = &["inalloca", "preallocated", "swifterror", "swiftself", "swiftasync", "nest"];
-
-/// Copies may always add this many instructions, however small the module is.
-const FREE_GROWTH: usize = 4000;
-
-/// The instructions that one pass may add, in copies of functions, to a module of that many.
-pub fn growth_allowance(context: &Context, instructions: usize) -> usize {
-    FREE_GROWTH + instructions.saturating_mul(context.options.max_growth) / 100
-}
-
-/// The instructions that a copy of a function adds to what runs. The first copy of an inline function or a template
-/// takes its place: the original stays only for other modules.
-pub fn cost_of_copy(function: Function, is_first: bool) -> usize {
-    let is_replaced = is_first && matches!(function.linkage(), Linkage::LinkOnceODR | Linkage::WeakODR);
-    if is_replaced { 0 } else { function.instructions().count() }
-}
 
 /// Whether the body allows the function another type. This walks the body.
 pub fn can_change_signature(function: Function) -> bool {
@@ -52,12 +37,12 @@ pub fn can_renumber(function: Function) -> bool {
 
 /// Whether a parameter is a plain pointer, which [`retype_parameters`] accepts.
 pub fn can_retype(parameter: Argument) -> bool {
-    can_be_made_plain(parameter) && !PASSED_IN_MEMORY.iter().any(|name| parameter.attributes().has(name))
+    can_be_made_plain(parameter) && !parameter.attributes().has_any(PASSED_IN_MEMORY)
 }
 
 /// Whether a parameter is a plain pointer after [`make_plain`].
 pub fn can_be_made_plain(parameter: Argument) -> bool {
-    parameter.space().is_some() && !ROLES.iter().any(|name| parameter.attributes().has(name))
+    parameter.space().is_some() && !parameter.attributes().has_any(ROLES)
 }
 
 /// Makes a parameter or an argument that stands for the value behind it a mere address.
@@ -65,7 +50,7 @@ pub fn make_plain(attributes: Attributes) {
     PASSED_IN_MEMORY.iter().for_each(|name| _ = attributes.remove(name));
 }
 
-/// An internal copy of a function that [allows one](crate::analysis::copyable). Nothing calls it yet: its own recursive
+/// An internal copy of a function that [allows one](crate::analysis::can_copy). Nothing calls it yet: its own recursive
 /// calls still go to the original. Both are [sealed](super::seal).
 pub fn private_copy(context: &Context, function: Function) -> Function {
     // Another file may only declare a template, and count on the instance that the calls here would have kept.
@@ -109,7 +94,7 @@ pub fn retype_parameters(context: &Context, function: Function, spaces: &[(usize
 
     let old_type = function.value_type();
     let new = function.move_body(old_type.result().function_of(&types, old_type.is_variadic()));
-    let entry = Builder::before(new.entry().first_insertion_point().expect("an entry block has no exception pad"));
+    let entry = Builder::at_entry(new);
     for (old, parameter) in function.arguments().zip(new.arguments()) {
         parameter.take_name(old.value());
         old.replace_uses_with(entry.cast(Opcode::AddrSpaceCast, parameter.value(), old.ty()));
@@ -159,7 +144,7 @@ pub fn replace_parameters(
 
     let new = function.move_body(function.value_type().result().function_of(&types, false));
     new.reorder_attributes(&from);
-    let entry = Builder::before(new.entry().first_insertion_point().expect("an entry block has no exception pad"));
+    let entry = Builder::at_entry(new);
     let mut parameters = new.arguments().map(Value::from);
     for (old, position) in function.arguments().zip(&replaced) {
         let count = position.map_or(1, |position| replacements[position].types.len());

@@ -15,11 +15,10 @@
 use smallvec::SmallVec;
 
 use super::access::forget_null;
-use crate::analysis::derivation::{Derivation, mask_moves};
-use crate::analysis::exactness::{Exactness, ExactnessCache, Rewriting};
+use crate::analysis::{Derivation, Exactness, ExactnessCache, Rewriting, mask_moves};
+use crate::gpu::Target;
 use crate::ir::{Block, Builder, Inst, Opcode, Slot, Space, Use, Value};
-use crate::target::Target;
-use crate::{Map, OrderedMap, OrderedSet, Set};
+use crate::{Map, OrderedMap, OrderedSet, Set, reach};
 
 pub struct Web<'a> {
     target: &'a Target,
@@ -38,33 +37,14 @@ pub struct Web<'a> {
     replacements: Vec<(Inst, Value)>,
     exactness: ExactnessCache,
     /// The casts of arguments open the function, in the order in which they were made.
-    last_argument_cast: Option<Inst>,
-    casts_back: bool,
+    last_argument: Option<Inst>,
 }
 
 impl<'a> Web<'a> {
     /// `reachable` holds the function's blocks that can run. Only pointers that are used there may be asked for.
     pub fn new(target: &'a Target, reachable: &'a Set<Block>) -> Self {
         let (made, cuts, forced, old, new, pending, replacements, exactness) = Default::default();
-        Self {
-            target,
-            reachable,
-            made,
-            cuts,
-            forced,
-            old,
-            new,
-            pending,
-            replacements,
-            exactness,
-            last_argument_cast: None,
-            casts_back: true,
-        }
-    }
-
-    /// Leaves the users that stay generic with the very pointers that they have, and not with casts of the new ones.
-    pub fn keep_generic_pointers(&mut self) {
-        self.casts_back = false;
+        Self { target, reachable, made, cuts, forced, old, new, pending, replacements, exactness, last_argument: None }
     }
 
     /// Makes room for about that many pointers.
@@ -110,7 +90,7 @@ impl<'a> Web<'a> {
 
     fn translate(&mut self, at: Use, space: Space) -> Value {
         let user = at.inst().expect("an instruction's use");
-        let is_phi = user.opcode() == Opcode::Phi;
+        let is_phi = user.is(Opcode::Phi);
         if is_phi && !self.reachable.contains(&user.incoming_block(at.index)) {
             return at.get().ty().in_space(space).poison();
         }
@@ -207,11 +187,11 @@ impl<'a> Web<'a> {
         if let Some(&made) = self.made.get(&(root, space)) {
             return made;
         }
-        let previous = root.as_argument().and(self.last_argument_cast).map_or(root, |cast| cast.value());
+        let previous = root.as_argument().and(self.last_argument).map_or(root, |cast| cast.value());
         let Some(builder) = Builder::after(previous) else { return self.cast_at(user, root, space) };
         let cast = self.cast(&builder, root, space);
         if root.as_argument().is_some() {
-            self.last_argument_cast = cast.as_inst();
+            self.last_argument = cast.as_inst();
         }
         self.made.insert((root, space), cast);
         cast
@@ -254,8 +234,10 @@ impl<'a> Web<'a> {
             .fold(base, |base, gep| gep.with_base(base, gep.is_inbounds() || self.keeps_bits(gep, space)))
     }
 
-    /// Replaces and erases what the new pointers have made needless, and says whether the function changed.
-    pub fn finish(mut self) -> bool {
+    /// Replaces and erases what the new pointers have made needless, and says whether the function changed. Users
+    /// that stay generic get casts of the new pointers if `casts_back`, and otherwise keep the very pointers that they
+    /// have.
+    pub fn finish(mut self, casts_back: bool) -> bool {
         let changed = !self.new.is_empty() || !self.replacements.is_empty();
         for (old, new) in std::mem::take(&mut self.replacements).into_iter().rev() {
             old.replace_uses_with(new);
@@ -265,7 +247,7 @@ impl<'a> Web<'a> {
         self.erase_unused(self.old.keys().copied().collect());
         self.old.retain(|old, _| !old.is_erased());
         if !self.old.is_empty() || self.new.iter().any(|new| !new.is_used()) {
-            if self.casts_back {
+            if casts_back {
                 self.cast_back();
             }
             self.erase_dead_cycles();
@@ -282,7 +264,7 @@ impl<'a> Web<'a> {
                 continue;
             }
             let is_old = |operand: &Inst| {
-                operand.opcode() == Opcode::PtrToInt || (operand.space().is_some() && self.old.contains_key(operand))
+                operand.is(Opcode::PtrToInt) || (operand.space().is_some() && self.old.contains_key(operand))
             };
             work.extend(inst.operands().filter_map(Value::as_inst).filter(is_old));
             self.retire(inst);
@@ -354,10 +336,5 @@ impl Rewriting for Web<'_> {
 fn live_members(members: &OrderedSet<Inst>) -> Set<Inst> {
     let is_member = |value: Value| value.as_inst().filter(|inst| members.contains(inst));
     let used_outside = |inst: &Inst| inst.uses().iter().any(|at| is_member(at.user).is_none());
-    let mut work: Vec<Inst> = members.iter().copied().filter(used_outside).collect();
-    let mut live: Set<Inst> = work.iter().copied().collect();
-    while let Some(inst) = work.pop() {
-        work.extend(inst.operands().filter_map(is_member).filter(|&operand| live.insert(operand)));
-    }
-    live
+    reach(members.iter().copied().filter(used_outside), |inst| inst.operands().filter_map(is_member)).collect()
 }

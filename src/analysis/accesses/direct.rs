@@ -1,8 +1,9 @@
 //! What a load, store, atomic or memory intrinsic does at one of its addresses.
 
-use super::{Access, AccessAnalysis, Content, Size};
-use crate::ir::{Call, Inst, Opcode, Value};
-use crate::target::Operation;
+use super::record::{Access, Content, Size};
+use super::state::AccessAnalysis;
+use crate::gpu::{MemIntrinsic, Operation};
+use crate::ir::{Inst, Opcode, Value};
 
 pub fn direct_access(inst: Inst, operation: Operation, analysis: &AccessAnalysis) -> Access {
     let layout = analysis.context.module.layout();
@@ -15,15 +16,15 @@ pub fn direct_access(inst: Inst, operation: Operation, analysis: &AccessAnalysis
         Some(range) => Size::AtMost(range.last.unsigned_abs()),
         None => Size::Unknown,
     };
-    let (size, content) = match (inst.opcode(), inst.as_call().and_then(Call::intrinsic).unwrap_or_default()) {
+    let (size, content) = match (inst.opcode(), MemIntrinsic::of(inst)) {
         (Opcode::Store, _) => (exactly(inst.operand(0)), Content::Value(inst.operand(0))),
         (Opcode::AtomicCmpXchg, _) => (at_most(inst.operand(1)), Content::Unknown),
-        (_, "llvm.memset" | "llvm.memset.inline") => (length(), Content::Fill(inst.operand(1))),
-        (_, "llvm.memcpy" | "llvm.memcpy.inline" | "llvm.memmove") => (length(), Content::Copy(inst.operand(1))),
-        (_, "llvm.masked.load") => (at_most(inst.value()), Content::Unknown),
-        (_, "llvm.masked.store") => (at_most(inst.operand(0)), Content::Unknown),
-        (_, "llvm.masked.gather") => (lane(inst.value()), Content::Unknown),
-        (_, "llvm.masked.scatter") => (lane(inst.operand(0)), Content::Unknown),
+        (_, Some(MemIntrinsic::Fill)) => (length(), Content::Fill(inst.operand(1))),
+        (_, Some(MemIntrinsic::Copy | MemIntrinsic::Move)) => (length(), Content::Copy(inst.operand(1))),
+        (_, Some(MemIntrinsic::MaskedLoad)) => (at_most(inst.value()), Content::Unknown),
+        (_, Some(MemIntrinsic::MaskedStore)) => (at_most(inst.operand(0)), Content::Unknown),
+        (_, Some(MemIntrinsic::Gather)) => (lane(inst.value()), Content::Unknown),
+        (_, Some(MemIntrinsic::Scatter)) => (lane(inst.operand(0)), Content::Unknown),
         _ => (exactly(inst.value()), Content::Unknown),
     };
     let is_known = operation.writes && !operation.volatile && !operation.atomic;

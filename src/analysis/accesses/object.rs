@@ -4,13 +4,12 @@ use std::fmt;
 
 use crate::analysis::assembly_reach::assembly_reach;
 use crate::analysis::offsets::Offsets;
+use crate::gpu::{self, Intrinsic, Memory, Runtime, Special};
 use crate::host::Context;
 use crate::ir::{Argument, Function, Inst, Layout, Linkage, Opcode, Value, Variable};
-use crate::target::runtime::Runtime;
-use crate::target::{Gpu, Memory};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Kind {
+pub enum ObjectKind {
     Stack,
     Variable,
     /// A `byval` parameter: the callee's own copy.
@@ -19,7 +18,7 @@ pub enum Kind {
     Argument,
     /// From `malloc` or `calloc`.
     Heap,
-    /// AMDGPU's hidden kernel arguments, through one call of `llvm.amdgcn.implicitarg.ptr`.
+    /// A kernel's hidden arguments, through one call that gives their address.
     HiddenArguments,
 }
 
@@ -35,7 +34,7 @@ pub enum Initial {
 #[derive(Clone, Copy, Debug)]
 pub struct Object {
     pub address: Value,
-    pub kind: Kind,
+    pub kind: ObjectKind,
     pub initial: Initial,
     /// Whether its bytes can change only through `address`, and matter only to reads through it. Others can name an
     /// exported variable, for example.
@@ -48,23 +47,27 @@ impl Object {
         let object = |kind, initial, confined| Some(Self { address, kind, initial, confined });
         if let Some(variable) = address.as_variable() {
             let (initial, confined) = describe(variable);
-            return object(Kind::Variable, initial, confined);
+            return object(ObjectKind::Variable, initial, confined);
         }
         if let Some(parameter) = address.as_argument() {
             address.space().filter(|_| !address.ty().is_vector())?;
             let copied = parameter.attributes().has("byval");
-            return object(if copied { Kind::CopiedArgument } else { Kind::Argument }, Initial::Unknown, copied);
+            return object(
+                if copied { ObjectKind::CopiedArgument } else { ObjectKind::Argument },
+                Initial::Unknown,
+                copied,
+            );
         }
         if address.is(Opcode::Alloca) {
-            return object(Kind::Stack, Initial::Undefined, true);
+            return object(ObjectKind::Stack, Initial::Undefined, true);
         }
         address.space()?;
         let call = address.as_call()?;
-        if call.intrinsic() == Some("llvm.amdgcn.implicitarg.ptr") {
-            return object(Kind::HiddenArguments, Initial::Unknown, false);
+        if Intrinsic::of(call) == Some(Intrinsic::Instruction(Special::HiddenArguments)) {
+            return object(ObjectKind::HiddenArguments, Initial::Unknown, false);
         }
         let Runtime::Allocate { zeroed } = Runtime::of(call)? else { return None };
-        object(Kind::Heap, if zeroed { Initial::Zero } else { Initial::Undefined }, true)
+        object(ObjectKind::Heap, if zeroed { Initial::Zero } else { Initial::Undefined }, true)
     }
 
     /// The function whose parameter or instruction the address is.
@@ -80,17 +83,16 @@ impl Object {
 
     /// The size in bytes, if it is a constant.
     pub fn size(&self, layout: Layout) -> Option<u64> {
-        let count = |operand: Value| u64::try_from(operand.as_int()?).ok();
         match self.kind {
-            Kind::Stack => layout.alloca_size(self.address.as_inst()?),
-            Kind::Variable => {
+            ObjectKind::Stack => layout.alloca_size(self.address.as_inst()?),
+            ObjectKind::Variable => {
                 layout.alloc_size(self.address.as_variable().filter(|&it| has_own_memory(it))?.value_type())
             }
-            Kind::CopiedArgument => layout.alloc_size(self.address.as_argument()?.attributes().ty("byval")?),
-            Kind::Heap => {
-                self.address.as_call()?.arguments().try_fold(1, |size, factor| count(factor)?.checked_mul(size))
+            ObjectKind::CopiedArgument => layout.alloc_size(self.address.as_argument()?.attributes().ty("byval")?),
+            ObjectKind::Heap => {
+                self.address.as_call()?.arguments().try_fold(1, |size, factor| factor.as_size()?.checked_mul(size))
             }
-            Kind::Argument | Kind::HiddenArguments => None,
+            ObjectKind::Argument | ObjectKind::HiddenArguments => None,
         }
     }
 
@@ -116,10 +118,8 @@ impl Object {
 }
 
 fn describe(variable: Variable) -> (Initial, bool) {
-    let module = variable.module();
     let Some(bytes) = variable.definitive_initializer() else { return (Initial::Unknown, false) };
-    let memory = Gpu::of(module).zip(variable.space()).and_then(|(gpu, space)| gpu.memory(space));
-    let initial = match memory {
+    let initial = match gpu::of(variable.module()).memory_of(variable) {
         _ if bytes.is_undefined() => Initial::Undefined,
         // No launch fills shared memory, whatever the initialiser says.
         Some(Memory::Shared) => Initial::Unknown,
@@ -138,10 +138,10 @@ pub fn has_own_memory(variable: Variable) -> bool {
 
 /// Whether the parameter points to other memory than the caller's operand does.
 pub(super) fn is_copied(parameter: Argument) -> bool {
-    ["byval", "inalloca", "preallocated"].iter().any(|name| parameter.attributes().has(name))
+    parameter.attributes().has_any(&["byval", "inalloca", "preallocated"])
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for ObjectKind {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::Stack => "stack",

@@ -3,8 +3,59 @@
 use std::fmt;
 
 use crate::analysis::offsets::Offsets;
-use crate::ir::{Call, Inst, Value};
-use crate::target::Operation;
+use crate::gpu::Operation;
+use crate::ir::{Call, Inst, Use, Value};
+
+/// What is done through one pointer, the root. Offsets count from it.
+#[derive(Default)]
+pub struct Accesses {
+    /// Incomplete if there is an escape.
+    pub list: Vec<Access>,
+    pub escape: Option<Escape>,
+    /// The root, and each pointer that may be computed from it outside callees.
+    pub pointers: Vec<(Value, Offsets)>,
+    /// Lifetime markers, and the `free` of a heap block.
+    pub markers: Vec<Inst>,
+    /// The operands that hand one of `pointers` to a callee that was walked.
+    pub calls: Vec<Use>,
+    /// Whether anything, callees included, looks at the address itself: a comparison, a space test or an assumption.
+    pub observed: bool,
+    /// Whether the address is ever kept in a stack slot, from which the walk followed it.
+    pub kept_in_memory: bool,
+    /// The offsets at which a parameter is returned, which is no escape: the caller's walk goes on from the call.
+    pub returned: Offsets,
+    /// Whether the function returns nothing else.
+    pub(super) always_returned: bool,
+    /// `list` as callers see it, if it had to be shortened.
+    pub(super) abridged: Option<Vec<Access>>,
+}
+
+impl Accesses {
+    pub fn reads(&self) -> impl Iterator<Item = &Access> {
+        self.list.iter().filter(|access| access.operation.reads)
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = &Access> {
+        self.list.iter().filter(|access| access.operation.writes)
+    }
+
+    /// Whether one of these bytes may be accessed.
+    pub fn may_touch(&self, offsets: &Offsets, size: u64) -> bool {
+        self.escape.is_some() || self.list.iter().any(|access| access.overlaps(offsets, size))
+    }
+
+    /// Most lists have an entry or two, and there are lists for each parameter of the module.
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.list.shrink_to_fit();
+        self.pointers.shrink_to_fit();
+        self.calls.shrink_to_fit();
+        self.abridged.iter_mut().for_each(Vec::shrink_to_fit);
+    }
+
+    pub(super) fn for_callers(&self) -> &[Access] {
+        self.abridged.as_deref().unwrap_or(&self.list)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Access {
@@ -48,11 +99,11 @@ pub enum Content {
 pub struct Escape {
     /// An instruction, which may be in a callee, or a constant.
     pub user: Value,
-    pub reason: Reason,
+    pub reason: EscapeReason,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Reason {
+pub enum EscapeReason {
     Stored,
     Integer,
     UnknownCode,
@@ -166,7 +217,7 @@ impl fmt::Display for Size {
     }
 }
 
-impl fmt::Display for Reason {
+impl fmt::Display for EscapeReason {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::Stored => "is stored where it cannot be followed",

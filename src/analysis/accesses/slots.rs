@@ -1,6 +1,6 @@
 //! Finds the loads through which a pointer that is kept on the stack comes back.
 
-use super::{Access, Accesses, Size};
+use super::record::{Access, Accesses, Size};
 use crate::analysis::linear::Linear;
 use crate::analysis::offsets::Offsets;
 use crate::ir::{Inst, Layout, Opcode, Value};
@@ -24,7 +24,7 @@ pub fn readers_of(store: Inst, object: &Accesses) -> Option<Vec<&Access>> {
     let is_inside = |edges: &Offsets| edges.may_overlap(1, &slot.offsets.shifted(1), size - 1);
     let is_whole = |access: &Access| {
         let Size::Exactly(bytes) = access.size else { return false };
-        let is_load_of_it = || access.inst.opcode() == Opcode::Load && access.inst.ty() == store.operand(0).ty();
+        let is_load_of_it = || access.inst.is(Opcode::Load) && access.inst.ty() == store.operand(0).ty();
         (!access.operation.reads || is_load_of_it())
             && !is_inside(&access.offsets)
             && i64::try_from(bytes).is_ok_and(|bytes| !is_inside(&access.offsets.shifted(bytes)))

@@ -7,26 +7,26 @@ use smallvec::SmallVec;
 use crate::analysis::offsets::{FAR, Offsets};
 
 /// How one pointer's offsets follow from another's.
-pub enum Step {
+pub enum Edge {
     Same,
     /// Adds these bytes, and stays in the object.
     InBounds(Offsets),
     /// Adds these bytes, in arithmetic of that many bits.
     Wrapping(Offsets, u32),
     /// To anywhere in the object.
-    Lost,
+    Anywhere,
 }
 
-pub struct Node {
+pub struct Derived {
     /// Whether the pointer can be in no other object.
     pub sure: bool,
-    pub edges: SmallVec<[(usize, Step); 1]>,
+    pub edges: SmallVec<[(usize, Edge); 1]>,
 }
 
 /// Merges are exact until a pointer's offsets have changed this often. Only a loop or a very wide phi gets there.
 const EXACT_CHANGES: u32 = 12;
 
-impl Step {
+impl Edge {
     fn apply(&self, from: &Offsets, limit: usize) -> Offsets {
         match self {
             Self::Same => from.clone(),
@@ -42,13 +42,13 @@ impl Step {
                 }
             },
             Self::Wrapping(bytes, bits) => from.plus(bytes, limit).wrapped(*bits),
-            Self::Lost => Offsets::Unknown,
+            Self::Anywhere => Offsets::Unknown,
         }
     }
 }
 
 /// The offsets of each node from the first.
-pub fn spread<'a>(count: usize, node: impl Fn(usize) -> &'a Node, limit: usize) -> Vec<Offsets> {
+pub fn spread<'a>(count: usize, node: impl Fn(usize) -> &'a Derived, limit: usize) -> Vec<Offsets> {
     let mut offsets = vec![Offsets::Unassigned; count];
     let (mut changes, mut queued) = (vec![0; count], vec![false; count]);
     offsets[0] = Offsets::exactly(0);

@@ -1,108 +1,124 @@
-//! What the solver found, for the instances that can run.
+//! Runs the solver on a module's constraints, and puts what it finds for the contexts that can run in terms of the IR.
 
 use std::rc::Rc;
 
-use super::flows::{Callee, Flows};
-use super::solver::Solver;
-use super::targets::Marks;
-use super::{Cause, Root};
-use crate::ir::{Call, Function, Value};
+use super::constraints::{BodyId, Callee};
+use super::generate::{Generated, Origins};
+use super::solver::{self, Fault, LeakKind, OutOfFuel, Rules};
+use super::spaces::SpaceSet;
+use crate::gpu::{GpuRef, Memory};
+use crate::host::Context;
+use crate::ir::{Call, Function, Inst, Space, Value};
 use crate::{OrderedMap, OrderedSet};
 
 pub struct Solution {
     /// Each comes after one of its callers.
-    pub instances: Vec<Solved>,
+    pub contexts: Vec<Solved>,
     /// The functions in which a budget cost precision.
-    pub over_budget: Vec<Function>,
+    pub over_budget: OrderedSet<Function>,
     /// Those in which a set of offsets became a wider range.
-    pub coarse: Vec<Function>,
+    pub coarse: OrderedSet<Function>,
 }
 
 /// One function in one calling context.
 pub struct Solved {
     pub function: Function,
-    pub may_change: bool,
-    /// It is entered from outside, so it must keep its name.
+    /// It is launched, or called by unknown code, so it must keep its name.
     pub is_root: bool,
-    /// Why a pointer that is marked foreign may be in any space.
+    /// Why a pointer from unknown memory may be in any space.
     pub cause: Option<Cause>,
-    /// For each of [`Self::calls`].
-    pub called: Vec<Called>,
-    marks: Vec<Marks>,
-    flows: Rc<Flows>,
+    /// The calls that are not of intrinsics, assembly or the runtime.
+    pub calls: Vec<(Call, Called)>,
+    spaces: Vec<SpaceSet>,
+    origins: Rc<Origins>,
 }
 
 /// What a call runs.
 #[derive(Clone, Debug)]
 pub enum Called {
-    /// That instance.
+    /// That context.
     Direct(usize),
     /// The general version of one of these functions.
     Indirect(Vec<Function>),
     Unknown,
 }
 
+/// Why addresses from unknown memory are not known to be global.
+#[derive(Clone, Copy, Debug)]
+pub enum Cause {
+    Leak { memory: Option<Memory>, how: LeakKind, at: Inst },
+    Initialiser { memory: Memory, of: Value },
+    UnknownCode(Call),
+    UnknownCaller(Function),
+    NoLaunchContract,
+}
+
 impl Solved {
-    /// The calls that are not of intrinsics, assembly or the runtime.
-    pub fn calls(&self) -> impl Iterator<Item = Call> {
-        self.flows.sites.iter().map(|site| site.call)
+    pub fn may_change(&self) -> bool {
+        self.origins.may_change
     }
 
-    /// The function's generic pointers, in the same order for all its instances.
-    pub fn pointers(&self) -> impl Iterator<Item = (Value, Marks)> {
-        self.flows.pointers.iter().map(|&(value, node)| (value, self.marks[node.0 as usize]))
+    /// The function's generic pointers, in the same order for all its contexts.
+    pub fn pointers(&self) -> impl Iterator<Item = (Value, SpaceSet)> {
+        self.origins.pointers.iter().map(|&(value, node)| (value, self.spaces[node.0 as usize]))
     }
 
-    /// The address of each generic access, in the same order for all instances of the function.
-    pub fn addresses(&self) -> impl Iterator<Item = Marks> {
-        self.flows.addresses.iter().map(|node| self.marks[node.0 as usize])
+    /// The address of each generic access, in the same order for all contexts of the function.
+    pub fn addresses(&self) -> impl Iterator<Item = SpaceSet> {
+        self.origins.addresses.iter().map(|node| self.spaces[node.0 as usize])
     }
 
-    pub fn instructions(&self) -> usize {
-        self.flows.instructions
+    /// For each call, the context that it runs, if it is direct.
+    pub fn callees(&self) -> impl Iterator<Item = (Call, usize)> {
+        self.calls
+            .iter()
+            .filter_map(|(call, called)| if let Called::Direct(id) = *called { Some((*call, id)) } else { None })
     }
 }
 
-impl Solution {
-    pub(super) fn collect(solver: Solver, roots: &[Root]) -> Self {
-        let definition = |index: u32| solver.program.definitions.get_index(index as usize).expect("a definition");
-        let mut live: OrderedMap<u32, Option<Cause>> = OrderedMap::default();
-        let mut instances: Vec<Solved> = Vec::new();
-        // One root at a time, so that a helper gets a kernel's cause before that of an exported function.
-        for &(root, cause) in roots {
-            live.entry(root).or_insert(cause);
-            while let Some((&id, &cause)) = live.get_index(instances.len()) {
-                let instance = &solver.instances[id as usize];
-                let flows = Rc::clone(&solver.flows[instance.function as usize]);
-                let mut called = Vec::new();
-                for (index, (site, callees)) in flows.sites.iter().zip(&instance.callees).enumerate() {
-                    let function = |&callee: &u32| *definition(solver.instances[callee as usize].function).0;
-                    called.push(match site.callee {
-                        _ if instance.unknown_calls.contains(&index) => Called::Unknown,
-                        Callee::Direct(_) => {
-                            let entry = live.entry(callees[0]);
-                            let index = entry.index();
-                            entry.or_insert(cause);
-                            Called::Direct(index)
-                        }
-                        _ => Called::Indirect(callees.iter().map(function).collect()),
-                    });
-                }
-                let (&function, definition) = definition(instance.function);
-                let marks = instance.nodes.iter().map(|node| node.marks).collect();
-                instances.push(Solved {
-                    function,
-                    may_change: definition.may_change,
-                    is_root: false,
-                    cause,
-                    called,
-                    marks,
-                    flows,
-                });
-            }
+pub fn solve(context: &Context, gpu: GpuRef) -> Result<Solution, OutOfFuel> {
+    let (generated, options) = (Generated::of(context, gpu), context.options);
+    let in_initialiser = generated.initialiser_leak.map(|(memory, of)| Cause::Initialiser { memory, of });
+    let distrust = (!options.launch_contract).then_some(Cause::NoLaunchContract).or(in_initialiser);
+    let word = u64::from(context.module.layout().pointer_bits(Space::GENERIC) / 8);
+    let rules = Rules { features: gpu.features(), word, options: *options, notes_coarse: context.wants_remarks() };
+    let measure = |body, position| generated.measure(context, body, position);
+    let (solver, roots) = solver::solve(&generated.system, rules, &measure, distrust.map(|_| Fault::Host))?;
+
+    let origins = |body: BodyId| &generated.origins[body.0 as usize];
+    let explain = |fault| match fault {
+        Fault::Host => distrust,
+        Fault::Leak(memory, how, body, position) => {
+            Some(Cause::Leak { memory, how, at: origins(body).constraints[position].0 })
         }
-        roots.iter().filter_map(|root| live.get_index_of(&root.0)).for_each(|root| instances[root].is_root = true);
-        let functions = |indices: &OrderedSet<u32>| indices.iter().map(|&index| *definition(index).0).collect();
-        Self { instances, over_budget: functions(&solver.over_budget), coarse: functions(&solver.coarse) }
+        Fault::UnknownCode(body, site) => Some(Cause::UnknownCode(origins(body).calls[site])),
+        Fault::UnknownCaller(body) => Some(Cause::UnknownCaller(origins(body).function)),
+    };
+    let mut live: OrderedMap<u32, Option<Cause>> = OrderedMap::default();
+    let mut contexts: Vec<Solved> = Vec::new();
+    // One root at a time, so that a helper gets a kernel's cause before that of an exported function.
+    for &(root, fault) in &roots {
+        live.entry(root).or_insert(fault.and_then(explain));
+        while let Some((&id, &cause)) = live.get_index(contexts.len()) {
+            let found = &solver.contexts[id as usize];
+            let function = |&callee: &u32| origins(solver.contexts[callee as usize].body).function;
+            let mut called = |site: usize| match solver.body_of(id).sites[site].callee {
+                _ if found.unknown_calls.contains(&site) => Called::Unknown,
+                Callee::Direct(_) => {
+                    let entry = live.entry(found.callees[site][0]);
+                    let index = entry.index();
+                    entry.or_insert(cause);
+                    Called::Direct(index)
+                }
+                _ => Called::Indirect(found.callees[site].iter().map(function).collect()),
+            };
+            let origins = Rc::clone(origins(found.body));
+            let calls = origins.calls.iter().enumerate().map(|(site, &call)| (call, called(site))).collect();
+            let (function, spaces) = (origins.function, found.nodes.iter().map(|it| it.spaces).collect());
+            contexts.push(Solved { function, is_root: false, cause, calls, spaces, origins });
+        }
     }
+    roots.iter().filter_map(|root| live.get_index_of(&root.0)).for_each(|root| contexts[root].is_root = true);
+    let functions = |bodies: &OrderedSet<BodyId>| bodies.iter().map(|&body| origins(body).function).collect();
+    Ok(Solution { contexts, over_budget: functions(&solver.over_budget), coarse: functions(&solver.coarse) })
 }

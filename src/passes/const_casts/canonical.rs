@@ -1,9 +1,9 @@
 //! The canonical form of a constant, and the place in a global that it points to.
 
 use crate::Map;
+use crate::gpu::Target;
 use crate::host::Context;
 use crate::ir::{Global, Layout, Linkage, Opcode, Space, TypeKind, Value};
-use crate::target::Target;
 
 /// A constant pointer that is a global plus a number of bytes.
 #[derive(Clone, Copy)]
@@ -34,8 +34,8 @@ pub struct Canonical<'a> {
 /// The lanes of a constant vector of fixed length, or a scalar itself.
 pub fn lanes(constant: Value) -> Option<Vec<Value>> {
     match constant.ty().kind() {
-        TypeKind::Vector { scalable: true, .. } => None,
-        TypeKind::Vector { lanes, .. } => (0..lanes).map(|lane| constant.constant_member(lane)).collect(),
+        TypeKind::Vector(_, None) => None,
+        TypeKind::Vector(_, Some(lanes)) => (0..lanes).map(|lane| constant.constant_member(lane)).collect(),
         _ => Some(vec![constant]),
     }
 }
@@ -137,7 +137,7 @@ impl<'a> Canonical<'a> {
     }
 
     fn hoist_lanes(&mut self, gep: Value, base: Value) -> Option<Value> {
-        let TypeKind::Vector { lanes, scalable: false, .. } = gep.ty().kind() else { return None };
+        let TypeKind::Vector(_, Some(lanes)) = gep.ty().kind() else { return None };
         let mut hoisted = Vec::new();
         for lane in 0..lanes {
             let base = if base.ty().is_vector() { base.constant_member(lane)? } else { base };

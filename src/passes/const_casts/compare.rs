@@ -6,9 +6,9 @@
 //! nothing: zero is a valid shared address.
 
 use super::canonical::{Canonical, Place, lanes};
-use crate::analysis::accesses::has_own_memory;
+use crate::analysis::has_own_memory;
+use crate::gpu::Target;
 use crate::ir::{Inst, IntPredicate, Opcode, Value};
-use crate::target::Target;
 
 /// The result of an `icmp` of two constant pointers, or vectors of them.
 pub fn decide(compare: Inst, canonical: &mut Canonical, target: &Target) -> Option<Value> {
@@ -16,26 +16,21 @@ pub fn decide(compare: Inst, canonical: &mut Canonical, target: &Target) -> Opti
     let [left, right] = [left, right].map(|side| lanes(canonical.of(side).unwrap_or(side)));
     let mut answers = Vec::new();
     for (left, right) in left?.into_iter().zip(right?) {
-        let answer = decide_lane(compare.predicate(), left, right, canonical, target)?;
+        let answer = decide_lane(compare.predicate(), [left, right], canonical, target)?;
         answers.push(compare.ty().scalar().int(answer.into()));
     }
     Some(if compare.ty().is_vector() { compare.ty().aggregate(&answers) } else { answers[0] })
 }
 
-fn decide_lane(
-    predicate: IntPredicate,
-    left: Value,
-    right: Value,
-    canonical: &mut Canonical,
-    target: &Target,
-) -> Option<bool> {
+fn decide_lane(predicate: IntPredicate, sides: [Value; 2], canonical: &mut Canonical, target: &Target) -> Option<bool> {
     use IntPredicate::*;
+    let [left, right] = sides;
     // In any third space a cast has a meaning only if the object lies there too.
     let is_meaningful = |place: &Place| {
-        let in_flat = left.space() == target.flat || (target.gpu.is_none() && place.first_cast == left.space());
+        let in_flat = left.space() == target.flat || (!target.gpu.exists() && place.first_cast == left.space());
         place.inside && (in_flat || place.global.space() == left.space())
     };
-    let places = [left, right].map(|pointer| canonical.place(pointer).filter(is_meaningful));
+    let places = sides.map(|pointer| canonical.place(pointer).filter(is_meaningful));
     let differ = match places {
         [Some(a), Some(b)] if a.global == b.global => {
             return match predicate {
@@ -60,14 +55,15 @@ fn decide_lane(
 fn owns_its_byte(place: &Place, canonical: &Canonical, target: &Target) -> bool {
     let global = place.global;
     let is_distinct = global.as_variable().is_some_and(has_own_memory) && !global.has_unnamed_address();
-    target.gpu.is_some() && is_distinct && place.offset < canonical.size(global)
+    target.gpu.exists() && is_distinct && place.offset < canonical.size(global)
 }
 
 /// Whether `pointer` is the generic null, or its image in the space of `place`.
 fn is_no_object(pointer: Value, place: &Place, target: &Target) -> bool {
     let is_generic_null = |pointer: Value| pointer.is_zero() && pointer.space() == target.flat;
-    let in_known_memory = place.global.space().and_then(|space| target.memory(space)).is_some();
-    let is_image = target.keeps_null() && pointer.is(Opcode::AddrSpaceCast) && is_generic_null(pointer.operand(0));
+    let in_known_memory = target.gpu.memory_of(place.global).is_some();
+    let is_image =
+        target.features.casts_keep_null && pointer.is(Opcode::AddrSpaceCast) && is_generic_null(pointer.operand(0));
     let is_allocated = place.global.as_variable().is_some() && !place.global.has_metadata("absolute_symbol");
     is_allocated && in_known_memory && (is_generic_null(pointer) || is_image)
 }

@@ -13,17 +13,17 @@
 //! # Why it is sound
 //!
 //! A cast maps the bytes of an object to the same bytes in another space, in order. So it commutes with an offset that
-//! starts and ends in the object, and a cast back undoes it. Outside the object neither holds, as spaces differ in width
-//! and null, and such expressions stay as they are. [`compare`] has the argument for comparisons.
+//! starts and ends in the object, and a cast back undoes it. Outside the object neither holds, as spaces differ in
+//! width and null, and such expressions stay as they are. [`compare`] has the argument for comparisons.
 
 mod canonical;
 mod compare;
 
 use super::cast_tables;
-use crate::Set;
+use crate::gpu::Target;
 use crate::host::{Change, Context};
 use crate::ir::{Function, Inst, Opcode, Value};
-use crate::target::Target;
+use crate::{Set, reach};
 use canonical::Canonical;
 
 pub fn run(context: &Context) {
@@ -46,67 +46,56 @@ pub fn run(context: &Context) {
         }
     }
     let candidates = candidates(context, &mut canonical);
-    for function in context.module.definitions() {
-        if candidates.contains(&function) && context.may_change(function) {
-            rewrite_function(context, function, &mut canonical);
-        }
+    for function in context.module.definitions().filter(|it| candidates.contains(it) && context.may_change(*it)) {
+        let plan: Vec<_> =
+            function.instructions().filter_map(|inst| Some((inst, plan(context, inst, &mut canonical)?))).collect();
+        plan.into_iter().for_each(|(inst, edit)| apply(context, inst, edit));
     }
 }
 
 /// The functions that have something to rewrite. Few do, so the search starts from the variables and not the code.
 fn candidates(context: &Context, canonical: &mut Canonical) -> Set<Function> {
     let variables = context.module.variables().map(Value::from);
-    let mut work: Vec<Value> = variables.chain(context.module.aliases().map(Value::from)).collect();
-    let (mut seen, mut functions) = (Set::default(), Set::default());
-    while let Some(constant) = work.pop() {
-        for at in constant.uses() {
-            match at.inst() {
-                Some(inst) if is_constant_comparison(inst) || canonical.of(constant).is_some() => {
-                    functions.insert(inst.function());
-                }
-                None if at.user.as_global().is_none() && seen.insert(at.user) => work.push(at.user),
-                _ => {}
-            }
-        }
-    }
-    functions
+    let globals = variables.chain(context.module.aliases().map(Value::from));
+    let constants = reach(globals, |part: Value| part.users().filter(|user| user.has_parts()));
+    let users =
+        constants.flat_map(|constant| constant.users().filter_map(move |user| Some((constant, user.as_inst()?))));
+    let needs_edit =
+        |&(constant, user): &(Value, Inst)| is_constant_comparison(user) || canonical.of(constant).is_some();
+    users.filter(needs_edit).map(|(_, user)| user.function()).collect()
 }
 
 fn is_constant_comparison(inst: Inst) -> bool {
-    inst.opcode() == Opcode::ICmp && inst.operands().all(|operand| operand.is_constant() && operand.space().is_some())
+    inst.is(Opcode::ICmp) && inst.operands().all(|operand| operand.is_constant() && operand.space().is_some())
 }
 
-fn rewrite_function(context: &Context, function: Function, canonical: &mut Canonical) {
-    let mut changed = false;
-    for inst in function.instructions() {
-        changed |= fold_comparison(context, inst, canonical) || rewrite_operands(context, inst, canonical);
-    }
-    if changed {
-        context.changed(function, Change::Instructions);
-    }
+enum Edit {
+    /// The result of a comparison.
+    Decide(Value),
+    /// All change in one step: a phi must have one value for all edges from a block.
+    SetOperands(Vec<(usize, Value)>),
 }
 
-fn fold_comparison(context: &Context, inst: Inst, canonical: &mut Canonical) -> bool {
-    if !is_constant_comparison(inst) {
-        return false;
-    }
-    let target = Target::of(context, inst.function());
-    let Some(answer) = compare::decide(inst, canonical, &target) else { return false };
-    let permitted = context.permits("FoldedComparison", inst);
-    if permitted {
-        context.applied("FoldedComparison", inst, || "comparison of constant addresses is decided".into());
-        inst.replace_with(answer);
-    }
-    permitted
+fn plan(context: &Context, inst: Inst, canonical: &mut Canonical) -> Option<Edit> {
+    let answer =
+        is_constant_comparison(inst).then(|| compare::decide(inst, canonical, &Target::of(context, inst.function())));
+    let operands: Vec<_> = inst.operands().enumerate().filter_map(|(at, old)| Some((at, canonical.of(old)?))).collect();
+    answer.flatten().map(Edit::Decide).or((!operands.is_empty()).then_some(Edit::SetOperands(operands)))
 }
 
-/// All operands change in one step: a phi must have one value for all edges from a block.
-fn rewrite_operands(context: &Context, inst: Inst, canonical: &mut Canonical) -> bool {
-    let edits: Vec<_> = inst.operands().enumerate().filter_map(|(at, old)| Some((at, canonical.of(old)?))).collect();
-    let permitted = !edits.is_empty() && context.permits("CanonicalCast", inst);
-    if permitted {
-        edits.into_iter().for_each(|(index, new)| inst.set_operand(index, new));
-        context.applied("CanonicalCast", inst, || "constant offset is applied before its address space cast".into());
+fn apply(context: &Context, inst: Inst, edit: Edit) {
+    let function = inst.function();
+    match edit {
+        Edit::Decide(answer) if context.permits("FoldedComparison", inst) => {
+            context.applied("FoldedComparison", inst, || "comparison of constant addresses is decided".into());
+            inst.replace_with(answer);
+        }
+        Edit::SetOperands(operands) if context.permits("CanonicalCast", inst) => {
+            operands.into_iter().for_each(|(index, new)| inst.set_operand(index, new));
+            context
+                .applied("CanonicalCast", inst, || "constant offset is applied before its address space cast".into());
+        }
+        _ => return,
     }
-    permitted
+    context.changed(function, Change::Instructions);
 }

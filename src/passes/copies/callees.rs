@@ -2,20 +2,17 @@
 
 use std::rc::Rc;
 
-use super::readers::{Readers, claimed_alignment, is_narrowing, may_be_written};
+use super::readers::{Calls, Readers, claimed_alignment, is_narrowing, may_be_written};
 use super::reason::{Kept, Reason, kept, require};
-use super::source::is_in_constant_memory;
-use crate::analysis::accesses::{self, AccessAnalysis, Accesses};
-use crate::analysis::assembly_reach::is_private;
-use crate::analysis::copyable::can_copy;
+use crate::analysis::{AccessAnalysis, Accesses, EscapeReason, can_copy, is_private};
+use crate::cost::growth::Growth;
+use crate::gpu::{Memory, Target};
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Builder, Call, Function, Slot, Space, Use, Value};
-use crate::rewrite::access::forget_the_object;
-use crate::rewrite::specialise::{
-    can_be_made_plain, can_change_signature, cost_of_copy, fit_attributes, growth_allowance, make_plain, private_copy,
+use crate::rewrite::{
+    can_be_made_plain, can_change_signature, fit_attributes, forget_the_object, make_plain, private_copy,
     retype_parameters,
 };
-use crate::target::Target;
 use crate::{Map, OrderedMap, OrderedSet, Set};
 
 /// What a callee, and all that it passes the pointer to, expects of it.
@@ -33,6 +30,8 @@ struct Summary {
     /// The arguments in which it passes the pointer on.
     passed_on: Vec<Use>,
 }
+
+type Summarised = Result<Rc<Summary>, Kept>;
 
 /// A function, the parameters that change, and their new space.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -52,28 +51,24 @@ impl Variant {
     }
 }
 
-/// For each call, the arguments that point into unchanging memory.
-pub type Calls = OrderedMap<Call, Vec<usize>>;
-
 pub struct Callees<'a> {
     context: &'a Context<'a>,
-    summaries: Map<(Argument, Space), Result<Rc<Summary>, Kept>>,
+    summaries: Map<(Argument, Space), Summarised>,
     verdicts: Map<(Argument, Space), Result<Needs, Kept>>,
     made: Map<Variant, Function>,
     /// The sets of variants that the budgets had no room for.
     refused: Set<Vec<Variant>>,
     /// Each copy, with the function that it was made from.
     copies: OrderedMap<Function, Function>,
-    /// For each function that was in the module at the start, the copies that it has been allowed.
-    counts: Map<Function, usize>,
-    /// The instructions that copies may still add.
-    room: Option<usize>,
+    /// The copies whose readers have yet to move, with their retyped parameters.
+    unfinished: Vec<Variant>,
+    growth: Growth,
 }
 
 impl<'a> Callees<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        let (summaries, verdicts, made, refused, copies, counts) = Default::default();
-        Self { context, summaries, verdicts, made, refused, copies, counts, room: None }
+        let (summaries, verdicts, made, refused, copies, unfinished, growth) = Default::default();
+        Self { context, summaries, verdicts, made, refused, copies, unfinished, growth }
     }
 
     /// The copies, in the order in which they were made.
@@ -86,13 +81,8 @@ impl<'a> Callees<'a> {
         (self.summaries, self.verdicts) = Default::default();
     }
 
-    fn summary(
-        &mut self,
-        parameter: Argument,
-        space: Space,
-        analysis: &mut AccessAnalysis,
-    ) -> Result<Rc<Summary>, Kept> {
-        let summarised = || summarise(self.context, parameter, space, analysis).map(Rc::new);
+    fn summary(&mut self, parameter: Argument, space: Space, analysis: &mut AccessAnalysis) -> Summarised {
+        let summarised = || summarise(self.context, parameter, space, analysis);
         self.summaries.entry((parameter, space)).or_insert_with(summarised).clone()
     }
 
@@ -109,7 +99,7 @@ impl<'a> Callees<'a> {
                 if !is_ready {
                     work.push((at, true));
                     work.extend(summary.passed_on.iter().map(|&next| (next, false)));
-                    return kept(at.user, Reason::Escapes(accesses::Reason::Recursion));
+                    return kept(at.user, Reason::Escapes(EscapeReason::Recursion));
                 }
                 summary.passed_on.iter().try_fold(summary.needs, |needs, &next| {
                     let more = self.verdicts[&(receiver(next), space)].map_err(|kept| kept.or_at(next.user))?;
@@ -163,52 +153,31 @@ impl<'a> Callees<'a> {
     /// Charges the budgets for a copy of each function, if they have room for all. One that takes the place of its
     /// function adds no instructions.
     pub fn charge(&mut self, copies: impl IntoIterator<Item = (Function, bool)>) -> bool {
-        let context = self.context;
-        let size = |function: Function| function.instructions().count();
-        let allowance = || growth_allowance(context, context.module.definitions().map(size).sum());
-        let mut room = *self.room.get_or_insert_with(allowance);
-        let mut counts: OrderedMap<Function, usize> = OrderedMap::default();
-        for (function, takes_over) in copies {
-            let ancestors = std::iter::successors(Some(function), |copy| self.copies.get(copy).copied());
-            let original = ancestors.last().unwrap_or(function);
-            let count = counts.entry(original).or_insert(self.counts.get(&original).copied().unwrap_or(0));
-            let added = if takes_over { 0 } else { cost_of_copy(function, *count == 0) };
-            // Sealed calls would hinder the link's inliner, after which this pass runs again.
-            if *count >= context.options.max_clones || context.options.before_link || added > room {
-                return false;
-            }
-            (*count, room) = (*count + 1, room - added);
-        }
-        self.counts.extend(counts);
-        self.room = Some(room);
-        true
+        let original = |function| std::iter::successors(Some(function), |copy| self.copies.get(copy).copied()).last();
+        let priced = |(function, takes_over): (Function, bool)| {
+            (original(function).unwrap_or(function), (!takes_over).then_some(function))
+        };
+        self.growth.charge(self.context, &Vec::from_iter(copies.into_iter().map(priced)))
     }
 
     /// For each of these calls, which have been [paid for](Self::pay_for), the function to call if that is another.
     ///
     /// A callee may lead back to the caller, which must therefore be valid IR now.
     pub fn specialise(&mut self, calls: &Calls, space: Space, analysis: &mut AccessAnalysis) -> Vec<Option<Function>> {
-        let mut unfinished = Vec::new();
-        let callees = self.variants(calls, space, &mut unfinished, analysis);
-        while let Some(copy) = unfinished.pop() {
-            self.finish(&copy, &mut unfinished, analysis);
+        let callees = self.variants(calls, space, analysis);
+        while let Some(copy) = self.unfinished.pop() {
+            self.finish(&copy, analysis);
         }
         callees
     }
 
-    fn variants(
-        &mut self,
-        calls: &Calls,
-        space: Space,
-        unfinished: &mut Vec<Variant>,
-        analysis: &mut AccessAnalysis,
-    ) -> Vec<Option<Function>> {
+    fn variants(&mut self, calls: &Calls, space: Space, analysis: &mut AccessAnalysis) -> Vec<Option<Function>> {
         let variants = calls.iter().map(|(&call, indices)| Variant::of(call, indices, space));
-        variants.map(|variant| Some(self.start(variant?, unfinished, analysis))).collect()
+        variants.map(|variant| Some(self.start(variant?, analysis))).collect()
     }
 
-    /// The variant's function. A new one has its type, and is listed in `unfinished` with its retyped parameters.
-    fn start(&mut self, variant: Variant, unfinished: &mut Vec<Variant>, analysis: &mut AccessAnalysis) -> Function {
+    /// The variant's function. A new one has its type, and is unfinished.
+    fn start(&mut self, variant: Variant, analysis: &mut AccessAnalysis) -> Function {
         if let Some(&made) = self.made.get(&variant) {
             return made;
         }
@@ -224,12 +193,12 @@ impl<'a> Callees<'a> {
         }
         self.copies.insert(function, variant.function);
         self.made.insert(variant, function);
-        unfinished.push(Variant { function, indices, space });
+        self.unfinished.push(Variant { function, indices, space });
         function
     }
 
     /// Moves the readers in a new copy from the casts at its entry to the parameters themselves.
-    fn finish(&mut self, copy: &Variant, unfinished: &mut Vec<Variant>, analysis: &mut AccessAnalysis) {
+    fn finish(&mut self, copy: &Variant, analysis: &mut AccessAnalysis) {
         let &Variant { function, ref indices, space } = copy;
         let (target, (_, reachable)) = (Target::of(self.context, function), function.reachable());
         let parameters = indices.iter().map(|&index| function.argument(index).value());
@@ -238,7 +207,7 @@ impl<'a> Callees<'a> {
         let webs: Vec<&Accesses> = webs.iter().map(Rc::as_ref).collect();
         let readers = Readers::plan(&webs, space, &target, &reachable).expect("each parameter was checked");
 
-        let callees = self.variants(&readers.calls, space, unfinished, analysis);
+        let callees = self.variants(&readers.calls, space, analysis);
         let mut stand_ins = Vec::new();
         for (cast, parameter) in casts {
             let builder = Builder::after(parameter).expect("a function has an entry");
@@ -296,12 +265,7 @@ pub fn retarget(calls: &Calls, callees: Vec<Option<Function>>, target: &Target) 
     }
 }
 
-fn summarise(
-    context: &Context,
-    parameter: Argument,
-    space: Space,
-    analysis: &mut AccessAnalysis,
-) -> Result<Summary, Kept> {
+fn summarise(context: &Context, parameter: Argument, space: Space, analysis: &mut AccessAnalysis) -> Summarised {
     let function = parameter.function();
     let accesses = analysis.of(parameter.value());
     if let Some(escape) = accesses.escape {
@@ -314,7 +278,9 @@ fn summarise(
     require(accesses.markers.is_empty() && !may_be_written(parameter.attributes()), function, Reason::Written)?;
     let (target, (_, reachable)) = (Target::of(context, function), function.reachable());
     // No stack address is valid there, and a copy made through such a pointer could give the parameter new readers.
-    if let Some((cast, _)) = accesses.pointers.iter().find(|(pointer, _)| is_in_constant_memory(*pointer, &target)) {
+    if let Some((cast, _)) =
+        accesses.pointers.iter().find(|(pointer, _)| target.gpu.memory_of(*pointer) == Some(Memory::Constant))
+    {
         return kept(*cast, Reason::NoCast);
     }
     let readers = Readers::plan(&[&accesses], space, &target, &reachable)?;
@@ -338,7 +304,8 @@ fn summarise(
     let claims = all_reads().chain(readers.call_operands()).chain(readers.casts.iter().copied());
     let alignment = claims.filter_map(claimed_alignment).max().max(parameter.attributes().number("align")).unwrap_or(1);
     let reaches_unseen_code = readers.casts.iter().any(|&at| is_unseen_reader(at));
-    Ok(Summary { needs: Needs { alignment, reaches_unseen_code }, passed_on: readers.call_operands().collect() })
+    let needs = Needs { alignment, reaches_unseen_code };
+    Ok(Rc::new(Summary { needs, passed_on: readers.call_operands().collect() }))
 }
 
 /// Whether the use hands the address itself to a function whose body is not known.

@@ -8,10 +8,8 @@
 
 use std::ops::Range;
 
-use super::image::Write;
 use super::reason::{Kept, Reason, kept, require};
-use crate::analysis::accesses::{Access, Size};
-use crate::analysis::offsets::Offsets;
+use crate::analysis::{Access, Offsets, Size, Slices};
 use crate::host::Context;
 use crate::ir::{Builder, Inst, Opcode, TypeKind, Value, aligned_at};
 
@@ -19,6 +17,9 @@ use crate::ir::{Builder, Inst, Opcode, TypeKind, Value, aligned_at};
 const LEAST_SAVING: u64 = 4;
 /// The most selects that are added for one object.
 const MOST_SELECTS: usize = 64;
+
+/// A write that differs from the source, with the bytes that it is sure to write.
+type Change = (Inst, Option<Range<u64>>);
 
 struct Field {
     bytes: Range<u64>,
@@ -35,41 +36,34 @@ pub struct Fields {
 }
 
 impl Fields {
-    /// Plans for `changes`, the writes to the object that are not among those of the `image`.
-    pub fn plan(
-        context: &Context,
-        object: Inst,
-        size: u64,
-        image: &[Write],
-        changes: &[Write],
-        reads: &[&Access],
-    ) -> Result<Self, Kept> {
-        let mut plan = Self::default();
-        let Some(first) = changes.first().map(|change| change.fill.inst) else { return Ok(plan) };
-        for change in changes {
-            plan.add_store(change, context.options.max_offsets)?;
+    /// Plans for an object of that size and alignment.
+    pub fn plan(context: &Context, object: (u64, u64), changes: &[Change], reads: &[&Access]) -> Result<Self, Kept> {
+        let ((size, alignment), mut plan, mut slices) = (object, Self::default(), Slices::default());
+        let Some(&(first, _)) = changes.first() else { return Ok(plan) };
+        for (store, bytes) in changes {
+            let Some(bytes) = bytes.clone().filter(|it| store.is(Opcode::Store) && !it.is_empty()) else {
+                return kept(*store, Reason::Written);
+            };
+            let (index, earlier) = slices.0.insert_full(bytes.clone(), None);
+            plan.fields.extend(earlier.is_none().then(|| Field { bytes, stores: Vec::new() }));
+            plan.fields[index].stores.push(*store);
+            let is_one_slice = |field: &Field| slices.next(field.bytes.start).as_ref() == Some(&field.bytes);
+            require(
+                plan.fields.len() <= context.options.max_offsets && plan.fields.iter().all(is_one_slice),
+                *store,
+                Reason::Written,
+            )?;
         }
         let changed: u64 = plan.fields.iter().map(Field::size).sum();
         // With no indexed read, SROA does better.
-        let pays = changed * LEAST_SAVING <= size && reads.iter().any(|read| read.offsets.single().is_none());
-        require(pays && image.iter().all(|write| write.range().is_some()), first, Reason::Written)?;
-        for read in reads {
-            plan.add_read(read, object.alignment())?;
-        }
+        require(
+            changed * LEAST_SAVING <= size && reads.iter().any(|read| read.offsets.single().is_none()),
+            first,
+            Reason::Written,
+        )?;
+        reads.iter().try_for_each(|read| plan.add_read(read, alignment))?;
         let selects: usize = plan.choosing.iter().map(|(_, fields)| fields.len()).sum();
         require(selects <= MOST_SELECTS, first, Reason::Written).map(|()| plan)
-    }
-
-    fn add_store(&mut self, change: &Write, limit: usize) -> Result<(), Kept> {
-        let store = change.fill.inst;
-        let bytes = change.range().filter(|bytes| store.opcode() == Opcode::Store && !bytes.is_empty());
-        let Some(bytes) = bytes else { return kept(store, Reason::Written) };
-        match self.fields.iter_mut().find(|field| !common(&field.bytes, &bytes).is_empty()) {
-            Some(field) if field.bytes == bytes => field.stores.push(store),
-            Some(_) => return kept(store, Reason::Written),
-            None => self.fields.push(Field { bytes, stores: vec![store] }),
-        }
-        require(self.fields.len() <= limit, store, Reason::Written)
     }
 
     fn add_read(&mut self, read: &Access, object_alignment: u64) -> Result<(), Kept> {
@@ -80,7 +74,7 @@ impl Fields {
                 continue;
             }
             let load = read.inst;
-            let is_load = read.is_direct() && load.opcode() == Opcode::Load && load.ty().kind() != TypeKind::Other;
+            let is_load = read.is_direct() && load.is(Opcode::Load) && load.ty().kind() != TypeKind::Other;
             require(is_load, field.stores[0], Reason::Written)?;
             if let Some(place) = read.offsets.single().filter(|_| read.sure) {
                 let fits = place >= start && read.size.most().saturating_add(place as u64) <= field.bytes.end;
@@ -104,34 +98,40 @@ impl Fields {
         self.fields.is_empty()
     }
 
-    pub fn len(&self) -> usize {
-        self.fields.len()
+    /// The remark for a copy of that size which is replaced by `place` and these fields.
+    pub fn describe(&self, size: u64, place: &str) -> String {
+        let fields = match self.fields.len() {
+            0 => String::new(),
+            1 => " and 1 changed field".to_owned(),
+            count => format!(" and {count} changed fields"),
+        };
+        format!("stack copy of {size} bytes is replaced by {place}{fields}")
     }
 
     pub fn compares_addresses(&self) -> bool {
         !self.choosing.is_empty()
     }
 
-    /// Gives the fields their slots. The loads must already read `source`, which has that alignment, and the image's
-    /// writes must still be there.
-    pub fn apply(&self, context: &Context, object: Inst, image: &[Write], source: Value, alignment: u64) {
-        let layout = context.module.layout();
+    /// Gives the fields of `object` their slots, just before `place`. The loads must already read `source`, which has
+    /// that alignment. Just before each of `fills`, those bytes come from it.
+    pub fn apply(&self, object: Value, place: Inst, fills: &[(Inst, Range<u64>)], (source, alignment): (Value, u64)) {
+        let layout = place.function().module().layout();
         let at = |builder: &Builder, pointer: Value, offset: u64| builder.offset_by(pointer, offset as i64, true);
         let slot_for = |field: &Field| {
             let (ty, start) = (field.stores[0].operand(0).ty(), field.bytes.start);
-            let slot = Builder::before(object).alloca(ty, layout.abi_alignment(ty).unwrap_or(1));
-            slot.name_after(object.value(), ".field");
+            let slot = Builder::before(place).alloca(ty, layout.abi_alignment(ty).unwrap_or(1));
+            slot.name_after(object, ".field");
             for store in &field.stores {
                 store.set_operand(1, slot.value());
                 store.set_alignment(slot.alignment());
             }
-            for write in image {
-                let part = common(&field.bytes, &write.range().expect("a write at one offset"));
+            for (fill, bytes) in fills {
+                let part = start.max(bytes.start)..field.bytes.end.min(bytes.end);
                 if !part.is_empty() {
-                    let (builder, inner) = (Builder::before(write.fill.inst), part.start - start);
+                    let (builder, inner) = (Builder::before(*fill), part.start - start);
                     let to = (at(&builder, slot.value(), inner), aligned_at(slot.alignment(), inner as i64));
                     let from = (at(&builder, source, part.start), aligned_at(alignment, part.start as i64));
-                    builder.copy(to, from, context.module.int_type(64).int((part.end - part.start) as i64));
+                    builder.copy(to, from, part.end - part.start);
                 }
             }
             slot
@@ -161,8 +161,4 @@ impl Field {
     fn size(&self) -> u64 {
         self.bytes.end - self.bytes.start
     }
-}
-
-fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
-    a.start.max(b.start)..a.end.min(b.end)
 }

@@ -1,174 +1,89 @@
-//! Kernel parameters as sources. Nothing here changes what the host passes, nor where.
+//! `spacefold-copies-parameters`: spares a kernel the copy that the back end makes of a parameter which is written.
+//!
+//! ```text
+//! store i32 %x, ptr (%given + 8)        =>    store i32 %x, ptr %given.field
+//! %v = load i32, ptr (%given + %i)            %v = %i == 8 ? load %given.field : load (%given + %i)
+//! ```
+//!
+//! # Why it is sound
+//!
+//! All accesses are listed, and each written [field](super::fields) moves to a slot with all that may read it. The
+//! parameter is then never written. Its other [readers](super::readers) must not count on a stack address.
 
-use super::fill::place_in_operand;
-use crate::OrderedMap;
-use crate::analysis::accesses::{Access, AccessAnalysis};
+use super::byval::copied_parameters;
+use super::callees::Callees;
+use super::fields::Fields;
+use super::in_place::InPlace;
+use super::readers::Readers;
+use super::reason::{Kept, Reason, require};
+use super::serialised;
+use crate::analysis::{Access, AccessAnalysis, Accesses, Effort};
+use crate::gpu::{self, Target};
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Builder, Function, Inst, Opcode, Slot, Space, Value, aligned_at};
-use crate::rewrite::specialise::{Replacement, can_change_signature, replace_parameters};
-use crate::target::{Gpu, Memory, Target};
+use crate::ir::{Argument, Opcode, Space, Use};
 
-/// Tells NVPTX that a parameter is never written, so that it can hand out its address and need not copy it.
-pub const IN_PLACE: &str = "nvvm.grid_constant";
-
-/// NVPTX cuts the alignment of a parameter's type to this, but not a stated one.
-const LARGEST_ALIGNMENT: u64 = 128;
-
-/// Whether this is the `byval` parameter of an NVPTX kernel.
-pub fn is_in_parameter_memory(parameter: Argument, target: &Target) -> bool {
-    target.gpu == Some(Gpu::Nvptx) && Gpu::Nvptx.is_kernel(parameter.function()) && parameter.attributes().has("byval")
+struct Plan {
+    fields: Fields,
+    /// Whether the parameter's address is used for more than reads.
+    needs_address: bool,
+    /// The arguments in which it is handed to a callee.
+    passed: Vec<Use>,
 }
 
-/// The parameters whose address is now used for more than reads, each with whether it may be compared.
-#[derive(Default)]
-pub struct InPlace(OrderedMap<Argument, bool>);
-
-impl InPlace {
-    pub fn add(&mut self, parameter: Argument, is_compared: bool) {
-        *self.0.entry(parameter).or_default() |= is_compared;
-    }
-
-    /// Keeps the back end from copying them.
-    pub fn mark(self, context: &Context) {
-        for (parameter, is_compared) in self.0 {
-            parameter.attributes().add(IN_PLACE);
-            // NVPTX's lowering crashes on a comparison unless the address also escapes, which a call that is inlined
-            // later no longer makes it do. This escape emits no code.
-            let is_fake_use = |user: Value| user.as_call().and_then(|call| call.intrinsic()) == Some("llvm.fake.use");
-            if is_compared && !parameter.uses().iter().any(|at| is_fake_use(at.user)) {
-                Builder::after(parameter.value()).and_then(|entry| entry.fake_use(parameter.value()));
-                parameter.function().attributes(Slot::Function).remove("memory");
-            }
-            context.changed(parameter.function(), Change::Instructions);
-        }
-    }
-}
-
-/// The space and alignment that an aggregate parameter would have in memory, if it can be [given](give_address) any.
-pub fn place_of(parameter: Argument, target: &Target) -> Option<(Space, u64)> {
-    let (gpu, kernel) = (target.gpu?, parameter.function());
-    let alignment = target.layout.abi_alignment(parameter.ty()).filter(|&bytes| bytes <= LARGEST_ALIGNMENT)?;
-    let is_plain = !["alignstack", "inreg"].iter().any(|name| parameter.attributes().has(name));
-    let can_change = gpu.is_kernel(kernel)
-        && is_plain
-        && parameter.ty().is_aggregate()
-        && kernel.uses().iter().all(|at| at.user.as_call().is_none())
-        && can_change_signature(kernel);
-    let space = if gpu == Gpu::Amdgpu { gpu.space(Memory::Constant)? } else { Gpu::GENERIC };
-    can_change.then_some((space, alignment))
-}
-
-/// Makes a kernel take aggregates `byval` on NVPTX and `byref` on AMDGPU, and returns the kernel that replaces it.
-///
-/// Both targets place such a parameter by the size of its type and its stated alignment, and an aggregate by the size
-/// and alignment of its type.
-pub fn give_address(context: &Context, kernel: Function, parameters: &[Argument]) -> Function {
-    let target = Target::of(context, kernel);
-    let describe = |&parameter: &Argument| {
-        let (space, alignment) = place_of(parameter, &target).expect("a source");
-        (Replacement { index: parameter.index(), types: vec![context.module.pointer_type(space)] }, alignment)
-    };
-    let (replacements, alignments): (Vec<_>, Vec<_>) = parameters.iter().map(describe).unzip();
-    let mut loads = Vec::new();
-    let receive = |position: usize, entry: &Builder, new: &[Value]| {
-        let (ty, alignment) = (parameters[position].ty(), alignments[position]);
-        let attributes = new[0].as_argument().expect("a parameter").attributes();
-        attributes.set_type(if target.gpu == Some(Gpu::Amdgpu) { "byref" } else { "byval" }, ty);
-        attributes.set_number("align", alignment);
-        let load = entry.load(ty, new[0], alignment);
-        loads.push(load);
-        load.value()
-    };
-    let kernel = replace_parameters(context, kernel, &[], &replacements, receive, |_, _| Vec::new());
-    // It did not count the parameter as memory.
-    kernel.attributes(Slot::Function).remove("memory");
-    let target = Target::of(context, kernel);
-    for load in loads {
-        load.operand(0).take_name(load.value());
-        load_parts(load, &target);
-    }
-    context.changed(kernel, Change::Instructions);
-    kernel
-}
-
-/// Loads each extracted member of an aggregate where it is extracted, so that the rest takes no registers.
-fn load_parts(whole: Inst, target: &Target) {
-    let address = whole.operand(0);
-    let mut parts = vec![(whole, 0)];
-    let mut next = 0;
-    while let Some(&(part, start)) = parts.get(next) {
-        next += 1;
-        let members = part.uses().into_iter().filter_map(|at| at.inst().filter(|user| user.is(Opcode::ExtractValue)));
-        parts.extend(members.filter_map(|member| Some((member, start + i64::from(place_in_operand(member, target)?)))));
-    }
-    for &(part, start) in parts[1..].iter().rev() {
-        if part.is_used() {
-            let builder = Builder::before(part);
-            let member = builder.offset_by(address, start, true);
-            let load = builder.load(part.ty(), member, aligned_at(whole.alignment(), start));
-            load.take_name(part.value());
-            part.replace_uses_with(load.value());
-        }
-        part.erase();
-    }
-    if !whole.is_used() {
-        whole.erase();
-    }
-}
-
-/// The copy that NVPTX's back end would make of a parameter that is written.
-pub struct ImplicitCopy {
-    parameter: Argument,
-    object: Inst,
-    fill: Inst,
-}
-
-/// Makes explicit those of a function's implicit copies that may be removable.
-pub fn expose_copies(context: &Context, function: Function, analysis: &mut AccessAnalysis) -> Vec<ImplicitCopy> {
+pub fn run(context: &Context, callees: &mut Callees) {
+    let gpu = gpu::of(context.module);
+    let Some(in_place) = gpu.features().parameter_in_place else { return };
     let may_be_written =
-        |parameter: &Argument| parameter.attributes().has("byval") && !parameter.attributes().has("readonly");
-    let parameters: Vec<Argument> = function.arguments().filter(may_be_written).collect();
-    if parameters.is_empty() || !context.may_change(function) {
-        return Vec::new();
+        |it: &Argument| gpu.is_in_parameter_memory(*it) && !it.attributes().has_any(&["readonly", in_place]);
+    let (mut analysis, mut marks) = (AccessAnalysis::new(context, Effort::Quick), InPlace::default());
+    callees.forget();
+    for parameter in
+        context.editable().filter(|&it| gpu.is_kernel(it)).flat_map(copied_parameters).filter(may_be_written)
+    {
+        let (accesses, attributes) = (analysis.of(parameter.value()), parameter.attributes());
+        let size = attributes.ty("byval").and_then(|ty| context.module.layout().alloc_size(ty));
+        let is_field = |write: &Access| write.is_direct() && write.inst.is(Opcode::Store) && write.covers().is_some();
+        let suits = accesses.escape.is_none()
+            && accesses.writes().all(is_field)
+            && accesses.reads().any(|it| it.offsets.single().is_none());
+        let (Some(size), Some(alignment), Some(write)) =
+            (size, attributes.number("align"), accesses.writes().find(|_| suits))
+        else {
+            continue;
+        };
+        let mut check = |&at: &Use| callees.check(at, Space::GENERIC, &mut analysis).map(drop);
+        match plan(context, &accesses, (size, alignment))
+            .and_then(|it| it.passed.iter().try_for_each(&mut check).map(|()| it))
+        {
+            Err(kept) => kept.report(context, write.inst, size),
+            Ok(Plan { fields, needs_address, .. }) if context.permits("RemovedCopy", write.inst) => {
+                context.applied("RemovedCopy", write.inst, || fields.describe(size, "reads of the parameter"));
+                let start =
+                    parameter.function().entry().first_insertion_point().expect("an entry block has no exception pad");
+                fields.apply(parameter.value(), start, &[(start, 0..size)], (parameter.value(), alignment));
+                context.changed(parameter.function(), Change::Instructions);
+                needs_address.then(|| marks.add(parameter, accesses.observed || fields.compares_addresses()));
+            }
+            Ok(_) => {}
+        }
     }
-    let target = Target::of(context, function);
-    parameters.into_iter().filter_map(|parameter| ImplicitCopy::expose(context, parameter, &target, analysis)).collect()
+    marks.mark(context);
 }
 
-impl ImplicitCopy {
-    /// Makes it explicit, if the parameter has a few stores at known offsets and a read at an unknown one.
-    fn expose(context: &Context, parameter: Argument, target: &Target, analysis: &mut AccessAnalysis) -> Option<Self> {
-        let attributes = parameter.attributes();
-        let ty = attributes.ty("byval").filter(|_| is_in_parameter_memory(parameter, target))?;
-        let accesses = analysis.of(parameter.value());
-        let is_field = |write: &Access| {
-            write.is_direct() && write.inst.opcode() == Opcode::Store && write.offsets.single().is_some()
-        };
-        let suits = accesses.escape.is_none()
-            && !attributes.has(IN_PLACE)
-            && accesses.writes().next().is_some()
-            && accesses.writes().all(is_field)
-            && accesses.reads().any(|read| read.offsets.single().is_none());
-        let (size, alignment) = (target.layout.alloc_size(ty)?, attributes.number("align").filter(|_| suits)?);
-        let entry = Builder::after(parameter.value())?;
-        let object = entry.alloca(ty, alignment);
-        if object.ty() != parameter.ty() {
-            object.erase();
-            return None;
-        }
-        parameter.replace_uses_with(object.value());
-        let size = context.module.int_type(64).int(size as i64);
-        let fill = entry.copy((object.value(), alignment), (parameter.value(), alignment), size);
-        object.name_after(parameter.value(), ".copy");
-        Some(Self { parameter, object, fill })
-    }
-
-    /// Leaves the copy to the back end again, unless it has been removed.
-    pub fn hide(self, context: &Context) {
-        if !self.object.is_erased() {
-            self.fill.erase();
-            self.object.replace_with(self.parameter.value());
-        }
-        context.changed(self.parameter.function(), Change::Instructions);
-    }
+fn plan(context: &Context, accesses: &Accesses, (size, alignment): (u64, u64)) -> Result<Plan, Kept> {
+    let (first, reads) = (accesses.list[0].site, Vec::from_iter(accesses.reads()));
+    let (kernel, target) = (first.function(), Target::of(context, first.function()));
+    accesses.list.iter().try_for_each(|access| require(access.is_plain(), access.inst, Reason::Volatile))?;
+    let bytes =
+        |(start, length): (i64, u64)| u64::try_from(start).ok().map(|at| at..at + length).filter(|it| it.end <= size);
+    let changes = Vec::from_iter(accesses.writes().map(|write| (write.inst, write.covers().and_then(bytes))));
+    let fields = Fields::plan(context, (size, alignment), &changes, &reads)?;
+    serialised::check(size, kernel.entry(), &reads)?;
+    let readers = Readers::plan(&[accesses], Space::GENERIC, &target, &kernel.reachable().1)?;
+    readers.mixed_reads.iter().try_for_each(|read| require(false, read.user, Reason::Written))?;
+    readers.comparisons.iter().try_for_each(|&comparison| require(false, comparison, Reason::Compared))?;
+    readers.own.iter().try_for_each(|&pointer| require(!pointer.is(Opcode::AddrSpaceCast), pointer, Reason::NoCast))?;
+    let needs_address = readers.needs_address() || fields.compares_addresses();
+    require(!needs_address || target.subtarget.can_take_parameter_address, kernel, Reason::NoParameterAddress)?;
+    Ok(Plan { fields, needs_address, passed: readers.call_operands().collect() })
 }

@@ -1,23 +1,18 @@
 //! The users of a copy's address within one function, and how each gets the source's in its place.
 
-use super::callees::Calls;
-use super::fill::is_transfer;
 use super::reason::{Kept, Reason, kept, require};
-use crate::analysis::accesses::Accesses;
-use crate::analysis::derivation::Derivation;
-use crate::analysis::index::{gep_offsets, index_values};
-use crate::analysis::linear::Linear;
-use crate::analysis::offsets::Offsets;
+use crate::analysis::{Accesses, Derivation, Linear, Offsets, gep_offsets, index_values};
+use crate::gpu::{Intrinsic, MemIntrinsic, Memory, Target, can_claim};
 use crate::host::Context;
 use crate::ir::{Attributes, Block, Builder, Call, Inst, IntPredicate, Opcode, Slot, Space, Use, Value};
-use crate::rewrite::access::{forget_the_object, set_address};
-use crate::rewrite::web::Web;
-use crate::target::intrinsics::Intrinsic;
-use crate::target::{Memory, Target, can_widen_constants};
-use crate::{OrderedSet, Set};
+use crate::rewrite::{Web, forget_the_object, set_address};
+use crate::{OrderedMap, OrderedSet, Set, reach};
 
 /// Attributes that let a callee write, or count on owning, the memory behind a parameter that it is not seen to write.
 const MAY_BE_WRITTEN: &[&str] = &["writable", "sret", "dead_on_return", "dead_on_unwind", "inalloca", "preallocated"];
+
+/// For each call, the arguments that point into unchanging memory.
+pub type Calls = OrderedMap<Call, Vec<usize>>;
 
 pub struct Readers {
     pub space: Space,
@@ -64,7 +59,7 @@ impl Readers {
                 } else if is_own {
                     readers.add_use(at, user, seen_callees.contains(&at), target)?;
                 } else {
-                    let reason = if user.opcode() == Opcode::ICmp { Reason::Compared } else { Reason::UnknownUse };
+                    let reason = if user.is(Opcode::ICmp) { Reason::Compared } else { Reason::UnknownUse };
                     require(is_read(user, at.index), user, reason)?;
                     readers.mixed_reads.push(at);
                 }
@@ -80,7 +75,7 @@ impl Readers {
             base.is(Opcode::Alloca) && !all.contains(&base)
         };
         let is_first = self.casts.last().is_none_or(|last| last.user != at.user);
-        if target.gpu.is_some() && is_first && at.user.operands().any(is_other_stack) {
+        if target.gpu.exists() && is_first && at.user.operands().any(is_other_stack) {
             return kept(at.user, Reason::MixedWithStack);
         }
         self.add_cast(at, target)
@@ -106,7 +101,7 @@ impl Readers {
         };
         match Intrinsic::of(call) {
             // Writes were judged with the object's contents.
-            Some(Intrinsic::Lifetime | Intrinsic::Fill | Intrinsic::Transfer) => Ok(()),
+            Some(kind) if kind.is_lifetime() || kind.has_length() => Ok(()),
             Some(_) => kept(user, Reason::UnknownUse),
             None => {
                 let slot = Slot::Parameter(at.index);
@@ -169,7 +164,7 @@ impl Readers {
     pub fn check_widening(&self, context: &Context, home: Space, blamed: Value, target: &Target) -> Result<(), Kept> {
         let widens_constant =
             target.memory(home) == Some(Memory::Constant) && self.spaces().iter().any(|&it| it != home);
-        require(!widens_constant || can_widen_constants(context), blamed, Reason::NoCast)
+        require(!widens_constant || can_claim(context, Memory::Constant), blamed, Reason::NoCast)
     }
 
     /// Moves every use. Each of `stand_ins` is an own pointer and its new value, for each of [`Self::spaces`]. The
@@ -186,7 +181,7 @@ impl Readers {
         }
         for &at in &self.reads {
             // NVPTX drops a `memmove` between two spaces that it has to make a loop of.
-            let moves = at.user.as_call().filter(|call| call.intrinsic() == Some("llvm.memmove"));
+            let moves = at.user.as_call().filter(|call| MemIntrinsic::of(*call) == Some(MemIntrinsic::Move));
             moves.into_iter().for_each(Call::rule_out_overlap);
             let moved = set_address(at.inst().expect("an instruction"), at.index, web.in_space(at, self.space), target);
             assert!(moved.is_some(), "a memory transfer reads any space");
@@ -198,10 +193,9 @@ impl Readers {
         }
         // `samesign` speaks of the old addresses.
         self.comparisons.iter().for_each(|comparison| comparison.drop_poison_flags());
-        web.finish();
+        web.finish(true);
         // Only global memory has no object at zero. A generic address does not help: LLVM narrows its comparisons.
-        let is_global = target.gpu.zip(target.memory(self.space)).is_some_and(|(gpu, it)| gpu.is_part_of_global(it));
-        if target.gpu.is_some() && !is_global {
+        if target.gpu.exists() && !target.gpu.is_global(self.space) {
             self.comparisons.iter().copied().for_each(order_by_distance);
         }
     }
@@ -219,7 +213,7 @@ fn order_by_distance(comparison: Inst) {
 }
 
 pub fn may_be_written(parameter: Attributes) -> bool {
-    MAY_BE_WRITTEN.iter().any(|name| parameter.has(name))
+    parameter.has_any(MAY_BE_WRITTEN)
 }
 
 /// Whether this is a cast to a specific space, which is right for a stack address and for no other.
@@ -228,7 +222,7 @@ pub fn is_narrowing(pointer: Value, target: &Target) -> bool {
 }
 
 fn is_read(user: Inst, index: usize) -> bool {
-    user.opcode() == Opcode::Load || (index == 1 && is_transfer(user))
+    user.is(Opcode::Load) || (index == 1 && Intrinsic::of(user).is_some_and(Intrinsic::is_transfer))
 }
 
 /// The alignment that a use claims for its pointer, if it claims one.
@@ -242,7 +236,7 @@ pub fn claimed_alignment(at: Use) -> Option<u64> {
 
 fn limit_alignment(read: Inst, most: u64) {
     match read.as_call().map(|call| call.attributes(Slot::Parameter(1))) {
-        None => read.set_alignment(read.alignment().min(most)),
+        None => _ = read.set_alignment(read.alignment().min(most)),
         Some(source) if source.number("align") > Some(most) => source.set_number("align", most),
         Some(_) => {}
     }
@@ -251,7 +245,7 @@ fn limit_alignment(read: Inst, most: u64) {
 /// Whether a pointer into `from` can be cast to `to`, and read there.
 pub fn can_view(from: Space, to: Space, target: &Target) -> bool {
     let is_global = |space| matches!(target.memory(space), Some(Memory::Global | Memory::Constant));
-    let holds_it = target.gpu.is_none() || Some(to) == target.flat || (is_global(from) && target.keeps_bits(from, to));
+    let holds_it = !target.gpu.exists() || Some(to) == target.flat || (is_global(from) && target.keeps_bits(from, to));
     from == to || (holds_it && target.can_cast(from, to))
 }
 
@@ -287,12 +281,7 @@ fn own_pointers(all: &OrderedSet<Value>, roots: usize, reachable: &Set<Block>) -
         (0..merge.operand_count()).any(is_other)
     };
     let derived = all.iter().skip(roots).filter_map(|pointer| pointer.as_inst());
-    let mut work: Vec<Value> = derived.filter(merges_another).map(Value::from).collect();
-    let mut mixed: Set<Value> = work.iter().copied().collect();
-    while let Some(pointer) = work.pop() {
-        work.extend(
-            pointer.uses().into_iter().map(|at| at.user).filter(|user| all.contains(user) && mixed.insert(*user)),
-        );
-    }
+    let users = |pointer: Value| pointer.users().filter(|user| all.contains(user));
+    let mixed: Set<Value> = reach(derived.filter(merges_another).map(Value::from), users).collect();
     all.iter().copied().filter(|pointer| !mixed.contains(pointer)).collect()
 }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use crate::analysis::accesses;
-use crate::ir::Value;
+use crate::analysis::EscapeReason;
+use crate::host::Context;
+use crate::ir::{Inst, Value};
 
 /// A reason, and the instruction that gives it.
 #[derive(Clone, Copy, Debug)]
@@ -14,7 +15,7 @@ pub struct Kept {
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Reason {
-    Escapes(accesses::Reason),
+    Escapes(EscapeReason),
     Written,
     Volatile,
     ReadsUnwritten,
@@ -35,6 +36,12 @@ pub enum Reason {
 }
 
 impl Kept {
+    /// Says why a copy of that size stays. The remark is at `near`, unless an instruction of its function is to blame.
+    pub fn report(self, context: &Context, near: Inst, size: u64) {
+        let at = self.by.as_inst().filter(|inst| !inst.is_erased() && inst.function() == near.function());
+        context.missed("KeptCopy", at.unwrap_or(near), || format!("stack copy of {size} bytes stays: {self}"));
+    }
+
     /// Blames `call`, unless an instruction is to blame.
     pub fn or_at(self, call: Value) -> Self {
         if self.by.as_inst().is_some() { self } else { Self { by: call, ..self } }

@@ -4,21 +4,20 @@
 //! has words, up to the 32 lanes of a warp. So a copy pays from 8 reads on, or from one for every four words of a large
 //! table. Only reads whose address visibly depends on the thread's index count. `docs/gpu-results.md` has the timings.
 
-use super::image::Write;
 use super::reason::{Kept, Reason, require};
-use crate::analysis::accesses::Access;
+use crate::analysis::Access;
+use crate::gpu::{Intrinsic, Special};
 use crate::ir::{Block, Inst, Value};
-use crate::target::intrinsics::Intrinsic;
-use crate::{Map, OrderedSet};
+use crate::{Map, reach};
 
 /// How often a loop is taken to run.
 const ROUNDS: u64 = 8;
 /// The most values, or blocks, that one search looks at.
 const MOST_STEPS: usize = 256;
 
-/// `writes` make the copy, which has `size` bytes.
-pub fn check(size: u64, writes: &[Write], reads: &[&Access]) -> Result<(), Kept> {
-    let (words, made_in) = (size / 4, writes[0].fill.inst.block());
+/// The copy has `size` bytes.
+pub fn check(size: u64, made_in: Block, reads: &[&Access]) -> Result<(), Kept> {
+    let words = size / 4;
     let allowed = 8 * words / words.clamp(1, 32);
     let mut repeats = Map::default();
     let mut rounds = |inst: Inst| *repeats.entry(inst.block()).or_insert_with(|| rounds(inst.block(), made_in));
@@ -32,30 +31,18 @@ pub fn check(size: u64, writes: &[Write], reads: &[&Access]) -> Result<(), Kept>
 
 /// How often a block runs each time that `made_in` has.
 fn rounds(block: Block, made_in: Block) -> u64 {
-    let mut reached: OrderedSet<Block> = block.successors().collect();
-    for next in 0..MOST_STEPS {
-        match reached.get_index(next) {
-            Some(&later) if later == made_in => {}
-            Some(&later) if later == block => return ROUNDS,
-            Some(&later) => reached.extend(later.successors()),
-            None => break,
-        }
-    }
-    1
+    let mut later = reach(block.successors(), |it| it.successors().filter(move |_| it != made_in)).take(MOST_STEPS);
+    if block != made_in && later.any(|it| it == block) { ROUNDS } else { 1 }
 }
 
 fn differs_by_lane(read: &Access) -> bool {
-    let mut sources: OrderedSet<Value> = read.inst.operands().filter(|operand| operand.space().is_some()).collect();
-    for next in 0..MOST_STEPS {
-        let Some(&value) = sources.get_index(next) else { break };
-        match (value.as_inst(), value.as_argument(), read.site.as_call()) {
-            _ if value.as_call().is_some_and(Intrinsic::is_thread_index) => return true,
-            (Some(inst), ..) => sources.extend(inst.operands().take(MOST_STEPS)),
-            (_, Some(parameter), Some(call)) if call.callee() == Some(parameter.function()) => {
-                sources.insert(call.operand(parameter.index()));
-            }
-            _ => {}
+    let sources = |value: Value| match (value.as_inst(), value.as_argument(), read.site.as_call()) {
+        (Some(inst), ..) => inst.operands().take(MOST_STEPS).collect(),
+        (_, Some(parameter), Some(call)) if call.callee() == Some(parameter.function()) => {
+            vec![call.operand(parameter.index())]
         }
-    }
-    false
+        _ => Vec::new(),
+    };
+    let mut reached = reach(read.inst.operands().filter(|operand| operand.space().is_some()), sources).take(MOST_STEPS);
+    reached.any(|value| Intrinsic::of(value) == Some(Intrinsic::Instruction(Special::ThreadIndex)))
 }

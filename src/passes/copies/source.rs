@@ -2,37 +2,49 @@
 
 use std::ops::Range;
 
-use super::parameters;
-use crate::analysis::accesses::AccessAnalysis;
-use crate::analysis::linear::Linear;
+use crate::analysis::{AccessAnalysis, Linear};
+use crate::gpu::{Intrinsic, Memory, Special, Target};
 use crate::ir::{Argument, Linkage, Opcode, Slot, Space, Value};
-use crate::target::{Memory, Target};
-use crate::{Map, OrderedSet};
+use crate::rewrite::can_change_signature;
+use crate::{Map, reach};
 
 /// The most GEPs, casts and merges that are looked through to find where a pointer comes from.
 const MOST_STEPS: usize = 64;
 
+/// NVPTX cuts the alignment of a parameter's type to this, but not a stated one.
+const LARGEST_ALIGNMENT: u64 = 128;
+
+/// The space and alignment that a kernel's aggregate parameter would have in memory, if it can be passed there.
+pub fn place_of(parameter: Argument, target: &Target) -> Option<(Space, u64)> {
+    let kernel = Some(parameter.function()).filter(|&it| target.gpu.is_kernel(it) && parameter.ty().is_aggregate())?;
+    let alignment = target.layout.abi_alignment(parameter.ty()).filter(|&bytes| bytes <= LARGEST_ALIGNMENT)?;
+    let is_plain = !parameter.attributes().has_any(&["alignstack", "inreg"]);
+    let space = target.features.parameter_in_memory.1.and_then(|it| target.gpu.space(it)).unwrap_or(Space::GENERIC);
+    (is_plain && kernel.users().all(|it| it.as_call().is_none()) && can_change_signature(kernel))
+        .then_some((space, alignment))
+}
+
 /// Looks through constant offsets, and through casts that say nothing new of the memory.
 pub fn place(pointer: Value, target: &Target) -> Linear {
-    Linear::constant_through(pointer, target.layout, |cast| target.gpu.is_none() || cast.space() == target.flat)
+    Linear::constant_through(pointer, target.layout, |cast| !target.gpu.exists() || cast.space() == target.flat)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Kind {
+pub enum SourceKind {
     /// Nothing writes it while any kernel runs.
     Constant,
     /// A caller's memory, which is only promised to stay as it is until this function returns.
-    Lent,
+    CallerOwned,
     /// An NVPTX kernel's `byval` parameter that is never written.
     Parameter,
-    /// A kernel's aggregate parameter, which has no address until [`parameters::give_address`] has run.
+    /// A kernel's aggregate parameter, which has no address until it is passed in memory.
     Aggregate,
 }
 
 #[derive(Clone, Debug)]
 pub struct Source {
     pub base: Value,
-    pub kind: Kind,
+    pub kind: SourceKind,
     /// The `byval` parameters of an NVPTX kernel that it may lie in.
     pub parameters: Vec<Argument>,
     /// Whether it may lie in more than one object.
@@ -52,19 +64,19 @@ impl Source {
     }
 
     pub fn is_parameter(&self) -> bool {
-        self.kind == Kind::Parameter || self.base.as_argument().is_some()
+        self.kind == SourceKind::Parameter || self.base.as_argument().is_some()
     }
 
     /// Whether it is in a helper's `byval` parameter, which is the thread's own.
     pub fn is_on_stack(&self, target: &Target) -> bool {
         let parameter = Linear::indexed(self.base, target.layout).base.as_argument();
-        self.kind == Kind::Lent && parameter.is_some_and(|parameter| parameter.attributes().has("byval"))
+        self.kind == SourceKind::CallerOwned && parameter.is_some_and(|parameter| parameter.attributes().has("byval"))
     }
 
     /// Whether the module may put poison there: a caller, or the initialiser.
     pub fn may_be_given_poison(&self) -> bool {
         let initializer = self.base.as_variable().and_then(|variable| variable.initializer());
-        self.kind == Kind::Lent || initializer.is_some_and(|bytes| !is_free_of_poison(bytes))
+        self.kind == SourceKind::CallerOwned || initializer.is_some_and(|bytes| !is_free_of_poison(bytes))
     }
 
     /// Whether no byte can be poison. The host writes none, and an initialiser shows its own.
@@ -73,27 +85,18 @@ impl Source {
             return variable.initializer().filter(|_| variable.is_final()).is_some_and(is_free_of_poison);
         }
         let is_kernel_parameter = |parameter: Argument| {
-            target.gpu.is_some_and(|gpu| gpu.is_kernel(parameter.function()))
-                && (self.kind != Kind::Constant || parameter.attributes().has("byref"))
-                && self.kind != Kind::Lent
+            target.gpu.is_kernel(parameter.function())
+                && (self.kind != SourceKind::Constant || parameter.attributes().has("byref"))
+                && self.kind != SourceKind::CallerOwned
         };
         self.base.as_argument().is_some_and(is_kernel_parameter)
-            || self.base.as_call().and_then(|call| call.intrinsic()) == Some("llvm.amdgcn.kernarg.segment.ptr")
+            || Intrinsic::of(self.base) == Some(Intrinsic::Instruction(Special::KernelArguments))
     }
 }
 
 fn is_free_of_poison(constant: Value) -> bool {
-    let mut parts: OrderedSet<Value> = [constant].into_iter().collect();
-    let mut next = 0;
-    while let Some(&part) = parts.get_index(next) {
-        next += 1;
-        if part.is_poison() || part.is_constant_expression() {
-            return false;
-        } else if part.is_constant_aggregate() {
-            parts.extend(part.operands());
-        }
-    }
-    true
+    let parts = |whole: Value| whole.operands().filter(move |_| whole.is_constant_aggregate());
+    !reach([constant], parts).any(|part| part.is_poison() || part.is_constant_expression())
 }
 
 /// The sources of one function, found on demand. Removing a copy changes none of them.
@@ -107,7 +110,7 @@ impl Sources {
         Self { target, known: Map::default() }
     }
 
-    /// What `base` points to, if that never changes or [is lent](super::lent).
+    /// What `base` points to, if that never changes or is its caller's.
     pub fn at(&mut self, base: Value, analysis: &mut AccessAnalysis) -> Option<Source> {
         self.known.entry(base).or_insert_with(|| describe(base, &self.target, analysis)).clone()
     }
@@ -115,12 +118,13 @@ impl Sources {
 
 fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Option<Source> {
     let Some(own_space) = base.space() else {
-        let (space, alignment) = parameters::place_of(base.as_argument()?, target)?;
+        let (space, alignment) = place_of(base.as_argument()?, target)?;
         let extent = target.layout.alloc_size(base.ty())?;
+        let (kind, parameters) = (SourceKind::Aggregate, Vec::new());
         return Some(Source {
             base,
-            kind: Kind::Aggregate,
-            parameters: Vec::new(),
+            kind,
+            parameters,
             is_choice: false,
             space,
             extent,
@@ -137,15 +141,15 @@ fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Opti
     // A load through AMDGPU's 32-bit constant pointers is taken to be uniform, and their high bits differ by function.
     let is_ordinary = |space: Space| {
         let memory = target.memory(space).filter(|&memory| memory != Memory::Parameter);
-        target.gpu.is_none_or(|gpu| Some(space) == target.flat || memory.and_then(|it| gpu.space(it)) == Some(space))
+        !target.gpu.exists() || Some(space) == target.flat || memory.and_then(|it| target.gpu.space(it)) == Some(space)
     };
     if !is_ordinary(own_space) || !roots.iter().filter_map(|root| root.space()).all(is_ordinary) {
         return None;
     }
-    let kinds: Vec<Kind> = roots.iter().map(|&root| kind_of(root, target, analysis)).collect::<Option<_>>()?;
+    let kinds: Vec<SourceKind> = roots.iter().map(|&root| kind_of(root, target, analysis)).collect::<Option<_>>()?;
     // Constant memory keeps the promises of every other kind.
-    let mut weaker = kinds.iter().copied().filter(|&kind| kind != Kind::Constant);
-    let kind = weaker.next().unwrap_or(Kind::Constant);
+    let mut weaker = kinds.iter().copied().filter(|&kind| kind != SourceKind::Constant);
+    let kind = weaker.next().unwrap_or(SourceKind::Constant);
     if roots.is_empty() || weaker.any(|other| other != kind) {
         return None;
     }
@@ -156,50 +160,47 @@ fn describe(base: Value, target: &Target, analysis: &mut AccessAnalysis) -> Opti
     });
     let (extent, is_whole_object, alignment) = measure(base, target);
     let (space, is_choice) = (narrow.unwrap_or(own_space), roots.len() > 1);
-    let parameters = roots.iter().zip(kinds).filter(|&(_, kind)| kind == Kind::Parameter);
+    let parameters = roots.iter().zip(kinds).filter(|&(_, kind)| kind == SourceKind::Parameter);
     let parameters = parameters.filter_map(|(root, _)| root.as_argument()).collect();
     Some(Source { base, kind, parameters, is_choice, space, extent, is_whole_object, alignment })
 }
 
 /// The pointers that `pointer` is computed from.
 fn roots(pointer: Value, target: &Target) -> Option<Vec<Value>> {
-    let mut seen: OrderedSet<Value> = [pointer].into_iter().collect();
-    let mut roots = Vec::new();
-    for next in 0..MOST_STEPS {
-        let Some(&pointer) = seen.get_index(next) else { return Some(roots) };
-        match pointer.operator() {
-            _ if is_in_constant_memory(pointer, target) => roots.push(pointer),
-            Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast) => _ = seen.insert(pointer.operand(0)),
-            Some(Opcode::Select) => seen.extend(pointer.operands().skip(1)),
-            Some(Opcode::Phi) if pointer.operand_count() <= MOST_STEPS => seen.extend(pointer.operands()),
-            _ => roots.push(pointer),
-        }
-    }
-    None
+    let sources = |pointer: Value| match pointer.operator() {
+        _ if is_in_constant_memory(pointer, target) => 0..0,
+        Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast) => 0..1,
+        Some(Opcode::Select) => 1..3,
+        Some(Opcode::Phi) if pointer.operand_count() <= MOST_STEPS => 0..pointer.operand_count(),
+        _ => 0..0,
+    };
+    let web = Vec::from_iter(reach([pointer], |it| sources(it).map(move |index| it.operand(index))).take(MOST_STEPS));
+    (web.len() < MOST_STEPS).then(|| web.into_iter().filter(|&it| sources(it).is_empty()).collect())
 }
 
-pub fn is_in_constant_memory(pointer: Value, target: &Target) -> bool {
-    pointer.space().and_then(|space| target.memory(space)) == Some(Memory::Constant)
+fn is_in_constant_memory(pointer: Value, target: &Target) -> bool {
+    target.gpu.memory_of(pointer) == Some(Memory::Constant)
 }
 
-fn kind_of(root: Value, target: &Target, analysis: &mut AccessAnalysis) -> Option<Kind> {
+fn kind_of(root: Value, target: &Target, analysis: &mut AccessAnalysis) -> Option<SourceKind> {
     if is_in_constant_memory(root, target) || root.as_variable().is_some_and(|variable| variable.is_immutable()) {
-        return Some(Kind::Constant);
+        return Some(SourceKind::Constant);
     }
     let parameter = root.as_argument()?;
     let attributes = parameter.attributes();
     if !attributes.has("byval") {
-        return (attributes.has("noalias") && attributes.has("readonly")).then_some(Kind::Lent);
+        return (attributes.has("noalias") && attributes.has("readonly")).then_some(SourceKind::CallerOwned);
     }
     let accesses = analysis.of(root);
     let is_unwritten = accesses.escape.is_none() && accesses.writes().next().is_none();
-    if !parameters::is_in_parameter_memory(parameter, target) {
-        return is_unwritten.then_some(Kind::Lent);
+    if !target.gpu.is_in_parameter_memory(parameter) {
+        return is_unwritten.then_some(SourceKind::CallerOwned);
     }
     // A cast may rely on where the back end puts the parameter, and new uses can change that.
     let is_cast = |(pointer, _): &(Value, _)| pointer.is(Opcode::AddrSpaceCast);
-    let stays = attributes.has(parameters::IN_PLACE) || (is_unwritten && !accesses.pointers.iter().any(is_cast));
-    stays.then_some(Kind::Parameter)
+    let stays = attributes.has_any(target.features.parameter_in_place.as_slice())
+        || (is_unwritten && !accesses.pointers.iter().any(is_cast));
+    stays.then_some(SourceKind::Parameter)
 }
 
 /// The readable bytes at `base`, whether they are the whole object, and its alignment.
@@ -217,7 +218,6 @@ fn measure(base: Value, target: &Target) -> (u64, bool, u64) {
         _ => return (0, false, 1),
     };
     let passed = attributes.ty("byval").or(attributes.ty("byref")).and_then(|ty| layout.alloc_size(ty));
-    let in_kernel = target.gpu.is_some_and(|gpu| gpu.is_kernel(target.analyses.function()));
     let extent = passed.max(attributes.number("dereferenceable")).unwrap_or(0);
-    (extent, in_kernel && passed.is_some(), attributes.number("align").unwrap_or(1))
+    (extent, target.is_in_kernel() && passed.is_some(), attributes.number("align").unwrap_or(1))
 }

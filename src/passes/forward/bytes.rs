@@ -1,9 +1,8 @@
 //! What a write leaves in memory, and what a load makes of it.
 
-use crate::analysis::accesses::Content;
-use crate::analysis::linear::Linear;
+use crate::analysis::{Content, Linear};
 use crate::ir::{Layout, Module, Opcode, Type, TypeKind, Value};
-use crate::target::Gpu;
+use crate::{gpu, reach};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Bytes {
@@ -118,20 +117,13 @@ fn part(module: Module, whole: Value, ty: Type, offset: i64) -> Option<Value> {
 /// than memory that was never written.
 fn is_portable(constant: Value, module: Module) -> bool {
     const MOST_PARTS: usize = 256;
-    let is_gpu = || Gpu::of(module).is_some();
-    let mut pending = vec![constant];
-    for _ in 0..MOST_PARTS {
-        let Some(value) = pending.pop() else { return true };
-        let is_bound = match value.as_global() {
-            Some(global) => global.is_thread_local() || is_gpu(),
-            None => value.is_poison() || (value.is(Opcode::AddrSpaceCast) && is_gpu()),
-        };
-        if is_bound || value.operand_count() > MOST_PARTS {
-            return false;
+    let is_gpu = || gpu::of(module).exists();
+    let is_bound = |value: Value| match value.as_global() {
+        Some(global) => global.is_thread_local() || is_gpu(),
+        None => {
+            value.is_poison() || (value.is(Opcode::AddrSpaceCast) && is_gpu()) || value.operand_count() > MOST_PARTS
         }
-        if value.has_parts() {
-            pending.extend(value.operands());
-        }
-    }
-    false
+    };
+    let parts = |whole: Value| whole.operands().filter(move |_| whole.has_parts());
+    reach([constant], parts).enumerate().all(|(count, part)| count < MOST_PARTS && !is_bound(part))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::bytes::Bytes;
 use crate::Map;
-use crate::analysis::offsets::Offsets;
+use crate::analysis::Offsets;
 use crate::ir::Value;
 
 /// Who else can change the bytes at a base. Each class is forgotten whenever an earlier one is.

@@ -1,9 +1,8 @@
 //! Carries out a round's plan, and removes the addresses, operands and objects that it leaves unused.
 
-use super::{Known, address, label, origins};
-use crate::analysis::accesses::Kind;
-use crate::analysis::assembly_reach::is_private;
-use crate::analysis::linear::Linear;
+use super::known::{Known, address, label};
+use super::origins;
+use crate::analysis::{Linear, ObjectKind, is_private};
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Call, Function, Inst, Slot, Value, Variable};
 use crate::{Map, OrderedSet, Set};
@@ -136,7 +135,7 @@ impl<'a> Editor<'a> {
     /// Removes an object that has lost its last access, with its markers and pointers. A variable is only returned.
     fn remove_object(&mut self, known: &Known) -> Option<Variable> {
         let (object, accesses) = (&known.object, &known.accesses);
-        if object.kind == Kind::CopiedArgument
+        if object.kind == ObjectKind::CopiedArgument
             || accesses.list.is_empty()
             || !accesses.list.iter().all(|it| it.inst.is_erased())
         {

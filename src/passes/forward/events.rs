@@ -2,12 +2,9 @@
 
 use super::bytes::Bytes;
 use super::cells::{Base, Cells, Class};
-use super::{Known, Scope, is_plain_load};
+use super::known::{Known, Scope, is_plain_load};
 use crate::Map;
-use crate::analysis::accesses::{Access, has_own_memory};
-use crate::analysis::linear::Linear;
-use crate::analysis::offsets::Offsets;
-use crate::analysis::synchronisation::synchronises;
+use crate::analysis::{Access, Linear, Offsets, has_own_memory, synchronises};
 use crate::ir::{Block, Inst, Layout, Opcode};
 
 /// An object's position among the known ones, and an access's in its list.
@@ -122,7 +119,7 @@ impl<'a> Events<'a> {
             }
             return;
         }
-        let is_load = inst.opcode() == Opcode::Load;
+        let is_load = inst.is(Opcode::Load);
         let Linear { base: pointer, offset: start, .. } =
             Linear::constant(inst.operand(usize::from(!is_load)), self.layout);
         // The other accesses of a private object forget only what is unnamed.

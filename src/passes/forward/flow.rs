@@ -8,8 +8,8 @@ use super::bytes::{Answer, Bytes, MOST_PLACES};
 use super::cells::{Base, Cells};
 use super::events::{AccessId, Event, Events};
 use super::joins::Graph;
-use super::{Known, Scope, is_plain_load};
-use crate::analysis::accesses::{Access, Size};
+use super::known::{Known, Scope, is_plain_load};
+use crate::analysis::{Access, Size};
 use crate::host::Context;
 use crate::ir::{Block, Function, Inst, Type, Value};
 use crate::{Map, OrderedMap, OrderedSet};
@@ -53,7 +53,7 @@ struct Flow<'a> {
 
 impl Flow<'_> {
     fn function(&mut self, function: Function) {
-        let blocks: OrderedSet<Block> = function.reachable_blocks().into_iter().collect();
+        let blocks: OrderedSet<Block> = function.reachable().0.into_iter().collect();
         let events: Vec<_> = blocks.iter().map(|&block| self.events.in_block(block)).collect();
         let has = |test: fn(&Event) -> bool| events.iter().flatten().any(test);
         if !has(|event| matches!(event, Event::Set(..)))

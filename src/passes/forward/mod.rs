@@ -11,7 +11,7 @@
 //!
 //! There are two arguments, and a load needs one of them.
 //!
-//! * [All writes agree](uniform). The [access analysis](crate::analysis::accesses) lists every write to an object that
+//! * [All writes agree](uniform). The [access analysis](crate::analysis::AccessAnalysis) lists every write to an object that
 //!   is confined and does not escape. If each that can overlap the load leaves the same constant, and the object
 //!   starts with that or with nothing, then order does not matter: not of calls, nor of recursion, nor of threads.
 //! * [The last write is known](flow). A write dominates the load, and nothing on a path between them can change those
@@ -34,31 +34,22 @@ mod edit;
 mod events;
 mod flow;
 mod joins;
+mod known;
 mod origins;
 mod overlaps;
 mod uniform;
 
-use std::rc::Rc;
-
-use crate::analysis::accesses::{Access, AccessAnalysis, Accesses, Kind, Object};
-use crate::analysis::address::addresses;
-use crate::analysis::index::Effort;
-use crate::analysis::scalar_risk::feeding_values;
+use crate::analysis::{Access, feeding_values};
+use crate::gpu::Target;
 use crate::host::Context;
-use crate::ir::{Function, Inst, Opcode, Value};
-use crate::target::Target;
+use crate::ir::{Inst, Value};
 use crate::{Map, OrderedMap, OrderedSet};
 use bytes::Answer;
 use edit::Editor;
 use flow::Findings;
+use known::{Known, Scope, address, is_plain_load, known_objects, label};
 use overlaps::Overlaps;
 use uniform::Uniform;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Scope {
-    Everything,
-    Constants,
-}
 
 pub fn run(context: &Context) {
     forward(context, Scope::Everything);
@@ -72,10 +63,10 @@ fn forward(context: &Context, scope: Scope) {
     // A forwarded pointer or index can make more accesses known, and each level of that takes a round. After the
     // stock passes a second round finds too little to be worth its time.
     let most_rounds = if scope == Scope::Everything { 4 } else { 1 };
-    let functions: OrderedSet<_> = context.module.definitions().filter(|&it| context.may_change(it)).collect();
+    let functions: OrderedSet<_> = context.editable().collect();
     for round in 0..most_rounds {
         let objects = known_objects(context, scope, &functions, round == 0);
-        let loads = plan_loads(context, scope, &functions, &objects);
+        let loads = plan_loads(context, flow::follow(context, scope, &functions, &objects), &objects);
         let mut editor = Editor::new(context, &functions);
         loads.into_iter().for_each(|(load, value)| editor.replace_load(load, value));
         plan_dead_writes(context, &objects).into_iter().for_each(|write| editor.remove_write(write));
@@ -85,78 +76,11 @@ fn forward(context: &Context, scope: Scope) {
     }
 }
 
-/// An object whose every access is listed.
-struct Known {
-    object: Object,
-    accesses: Rc<Accesses>,
-}
-
-impl Known {
-    /// Whether only one thread can reach it.
-    fn is_private(&self) -> bool {
-        self.object.kind != Kind::Variable
-    }
-}
-
-fn known_objects(context: &Context, scope: Scope, functions: &OrderedSet<Function>, report: bool) -> Vec<Known> {
-    let mut objects: Vec<_> = Object::variables(context).collect();
-    if scope == Scope::Everything {
-        objects.extend(functions.iter().copied().flat_map(Object::within));
-    } else {
-        objects.retain(|object| object.address.as_variable().is_some_and(|variable| !variable.is_immutable()));
-        let allocas = functions.iter().flat_map(|it| it.entry().instructions()).filter(|inst| inst.is(Opcode::Alloca));
-        objects.extend(allocas.filter_map(|alloca| Object::at(alloca.value())));
-    }
-    let effort = if scope == Scope::Everything { Effort::Thorough } else { Effort::Quick };
-    let mut analysis = AccessAnalysis::new(context, effort);
-    let known = |object: Object| {
-        let accesses = analysis.of(object.address);
-        if report && context.wants_remarks() {
-            report_limits(context, &object, &accesses);
-        }
-        accesses.escape.is_none().then_some(Known { object, accesses })
-    };
-    objects.into_iter().filter(|object| object.confined).filter_map(known).collect()
-}
-
-fn report_limits(context: &Context, object: &Object, accesses: &Accesses) {
-    if let Some(escape) = accesses.escape {
-        if let Some(inst) = escape.user.as_inst() {
-            context.missed("Escapes", inst, || {
-                format!("{} is not followed: its address {}", label(object), escape.reason)
-            });
-        }
-    } else if let Some(merged) = accesses.list.iter().find(|access| access.merged) {
-        context.missed("TooManyAccesses", merged.site, || {
-            format!("{} is known only roughly: this call accesses it in too many places", label(object))
-        });
-    }
-}
-
-/// Words for an object in a remark.
-fn label(object: &Object) -> String {
-    match object.address.name() {
-        name if name.is_empty() => format!("a {} object", object.kind),
-        name => format!("{} object '{name}'", object.kind),
-    }
-}
-
-fn is_plain_load(access: &Access) -> bool {
-    !access.merged && access.is_plain() && access.inst.opcode() == Opcode::Load
-}
-
-/// What a load reads, or a store or copy writes.
-fn address(inst: Inst) -> Value {
-    inst.operand(addresses(inst)[0].index)
-}
-
 fn plan_loads(
     context: &Context,
-    scope: Scope,
-    functions: &OrderedSet<Function>,
+    Findings { mut loads, reads }: Findings,
     objects: &[Known],
 ) -> OrderedMap<Inst, Value> {
-    let Findings { mut loads, reads } = flow::follow(context, scope, functions, objects);
     let mut answers: OrderedMap<Inst, Claim<Answer>> = OrderedMap::default();
     for (number, known) in objects.iter().enumerate() {
         let mut uniform = Uniform::of(context.module, known);

@@ -1,11 +1,10 @@
 //! Which addresses can only be in known objects. The access analysis goes the other way, and cannot tell.
 
-use super::Known;
-use crate::analysis::accesses::{Kind, Object};
-use crate::analysis::assembly_reach::assembly_reach;
+use super::known::Known;
+use crate::analysis::{Object, ObjectKind, assembly_reach};
 use crate::host::Context;
 use crate::ir::{Argument, Call, Opcode, Value};
-use crate::{Map, OrderedSet, Set};
+use crate::{Map, Set, reach};
 
 /// The pointers, among `addresses` and their sources, that may be in an object which does not list each access.
 pub fn maybe_foreign(context: &Context, addresses: impl Iterator<Item = Value>, objects: &[Known]) -> Set<Value> {
@@ -30,24 +29,12 @@ pub fn maybe_foreign(context: &Context, addresses: impl Iterator<Item = Value>, 
             None => unexplained.push(pointer),
         }
     }
-    let mut foreign = Set::default();
-    while let Some(pointer) = unexplained.pop() {
-        if foreign.insert(pointer) {
-            unexplained.extend(derived.remove(&pointer).unwrap_or_default());
-        }
-    }
-    foreign
+    reach(unexplained, |pointer| derived.remove(&pointer).unwrap_or_default()).collect()
 }
 
 /// The parameters that `addresses` may be computed from, in their own functions and in the callers of those.
 pub fn parameters_behind(addresses: Vec<Value>) -> Vec<Argument> {
-    let mut reached: OrderedSet<Value> = addresses.into_iter().collect();
-    let mut next = 0;
-    while let Some(&pointer) = reached.get_index(next) {
-        next += 1;
-        reached.extend(sources(pointer).unwrap_or_default());
-    }
-    reached.into_iter().filter_map(Value::as_argument).collect()
+    reach(addresses, |pointer| sources(pointer).unwrap_or_default()).filter_map(Value::as_argument).collect()
 }
 
 /// All that a pointer can be computed from, by steps that the access analysis follows too.
@@ -66,7 +53,7 @@ fn sources(pointer: Value) -> Option<Vec<Value>> {
 /// What each call passes, if all calls are known.
 fn operands_for(parameter: Argument) -> Option<Vec<Value>> {
     let (function, index) = (parameter.function(), parameter.index());
-    if !function.is_local() || !function.is_used() || Object::at(parameter.value())?.kind != Kind::Argument {
+    if !function.is_local() || !function.is_used() || Object::at(parameter.value())?.kind != ObjectKind::Argument {
         return None;
     }
     let passed = |call: Call| call.byval_type(index).is_none().then(|| call.operand(index));

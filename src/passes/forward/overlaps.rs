@@ -4,8 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use crate::Set;
-use crate::analysis::accesses::Access;
-use crate::analysis::offsets::Offsets;
+use crate::analysis::{Access, Offsets};
 
 /// How many comparisons an object may take, for each access that it has.
 const COMPARISONS_EACH: usize = 64;

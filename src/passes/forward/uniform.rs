@@ -1,11 +1,10 @@
 //! The constant that a load gives whatever ran before it, because all writes to its bytes agree.
 
-use super::Known;
 use super::bytes::{Answer, Bytes, MOST_PLACES};
+use super::known::Known;
 use super::overlaps::Overlaps;
 use crate::Map;
-use crate::analysis::accesses::{Access, Initial, Size};
-use crate::analysis::offsets::Offsets;
+use crate::analysis::{Access, Initial, Offsets, Size};
 use crate::ir::{Module, Type};
 
 pub struct Uniform<'a> {

@@ -1,119 +1,70 @@
 //! Makes the planned bodies, points each call at its own, and narrows them.
 
-use super::remarks::{Finding, Reason, describe, report};
-use super::versions::Versions;
+use super::remarks::{Finding, report};
+use super::versions::Version;
 use super::{scalar_loads, split_loads};
-use crate::analysis::copyable::can_copy;
-use crate::analysis::points_to::{Called, Cause, Marks, Solution};
+use crate::analysis::can_copy;
+use crate::analysis::points_to::SpaceSet;
+use crate::gpu::{GpuRef, Target, can_claim};
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Function, Opcode, Space, Value};
-use crate::rewrite::narrow::{Facts, Rest, narrow_function};
-use crate::rewrite::specialise::{can_change_signature, can_retype, private_copy, retype_parameters};
-use crate::target::{Gpu, Target, can_claim};
+use crate::rewrite::{Facts, Plan, Rest, can_change_signature, can_retype, private_copy, retype_parameters};
 use crate::{Map, Set};
 
-struct Body<'a> {
-    function: Function,
-    instances: &'a [usize],
-    /// From the original's values to this copy's. The original has none.
-    copied: Map<Value, Value>,
-    is_over_budget: bool,
-    /// Why addresses from outside are not global, if anyone reads remarks.
-    cause: Option<Reason>,
-}
-
-impl Body<'_> {
-    fn translate(&self, original: Value) -> Value {
-        self.copied.get(&original).copied().unwrap_or(original)
-    }
-}
-
-/// Bodies of functions that are not `unfinished` are narrowed only to pass narrow parameters on.
-pub fn rewrite(context: &Context, gpu: Gpu, solution: &Solution, plan: &[Versions], unfinished: &Set<Function>) {
-    let over_budget: Set<Function> = solution.over_budget.iter().copied().collect();
-    for &function in &solution.coarse {
-        context.missed("OverBudget", function, || "max-offsets limits what is known of this function".into());
-    }
-    let mut bodies = Vec::new();
-    let mut body_of = vec![0; solution.instances.len()];
-    for versions in plan {
-        let is_over_budget = versions.is_over_budget || over_budget.contains(&versions.function);
-        if is_over_budget {
-            context.missed("OverBudget", versions.function, || {
-                "max-clones, max-growth or max-targets limits what is known of this function".into()
-            });
-        }
-        for (position, instances) in versions.bodies.iter().enumerate() {
-            let (function, copied) =
-                if position == 0 { (versions.function, Map::default()) } else { copy(context, versions.function) };
-            instances.iter().for_each(|&id| body_of[id] = bodies.len());
-            let cause =
-                instances.iter().find_map(|&id| solution.instances[id].cause).filter(|_| context.wants_remarks());
-            bodies.push(Body { function, instances, copied, is_over_budget, cause: cause.map(describe) });
-        }
-    }
-    for body in &bodies {
-        let instance = &solution.instances[body.instances[0]];
-        for (call, called) in instance.calls().zip(&instance.called) {
-            let (Called::Direct(callee), Some(call)) = (called, body.translate(call.value()).as_call()) else {
-                continue;
-            };
-            if call.callee() != Some(bodies[body_of[*callee]].function) {
-                call.set_callee(bodies[body_of[*callee]].function);
-                context.changed(body.function, Change::Instructions);
-            }
+/// Versions of functions that are not `unfinished` are narrowed only to pass narrow parameters on.
+pub fn apply(context: &Context, gpu: GpuRef, mut plan: Vec<Version>, unfinished: &Set<Function>) {
+    let bodies: Vec<Function> = plan.iter_mut().map(|version| make_body(context, version)).collect();
+    for (version, &body) in plan.iter().zip(&bodies) {
+        for &(call, callee) in version.callees.iter().filter(|(call, callee)| call.callee() != Some(bodies[*callee])) {
+            call.set_callee(bodies[callee]);
+            context.changed(body, Change::Instructions);
         }
     }
     // Callees come first, so the casts that their narrowed parameters leave in a caller are folded in their turn.
     scalar_loads::guard(context, gpu, || {
-        for body in bodies.into_iter().filter(|body| solution.instances[body.instances[0]].may_change) {
-            let may_retype = body.instances.iter().all(|&id| !solution.instances[id].is_root)
-                && body.function.arguments().any(|parameter| parameter.space() == Some(Gpu::GENERIC));
-            if !may_retype && !unfinished.contains(&solution.instances[body.instances[0]].function) {
-                continue;
-            }
-            let facts = narrow(context, gpu, solution, &body);
-            if may_retype {
-                narrow_parameters(context, gpu, body.function, &facts);
+        for (version, body) in plan.iter().zip(bodies).filter(|(version, _)| version.may_change) {
+            let may_retype = !version.is_root && body.arguments().any(|it| it.space() == Some(Space::GENERIC));
+            if may_retype || unfinished.contains(&version.original) {
+                let facts = narrow(context, gpu, version, body);
+                may_retype.then(|| narrow_parameters(context, gpu, body, &facts));
             }
         }
     });
 }
 
-fn copy(context: &Context, original: Function) -> (Function, Map<Value, Value>) {
+/// Copies the original if need be, and puts the version in terms of the copy's values.
+fn make_body(context: &Context, version: &mut Version) -> Function {
+    let original = version.original;
+    if !version.is_copy {
+        let why = "max-clones, max-growth or max-targets limits what is known of this function";
+        version.is_over_budget.then(|| context.missed("OverBudget", original, || why.into()));
+        return original;
+    }
     let copy = private_copy(context, original);
     context.applied("ClonedFunction", copy, || {
         format!("copied {} for callers with other address spaces", original.name())
     });
     let values =
         |function: Function| function.arguments().map(Value::from).chain(function.instructions().map(Value::from));
-    (copy, values(original).zip(values(copy)).collect())
+    let copied: Map<Value, Value> = values(original).zip(values(copy)).collect();
+    version.pointers.iter_mut().for_each(|(pointer, _)| *pointer = copied.get(pointer).copied().unwrap_or(*pointer));
+    version.callees.iter_mut().for_each(|(call, _)| *call = copied[&call.value()].as_call().expect("a call"));
+    copy
 }
 
-fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) -> Facts {
-    let instances = || body.instances.iter().map(|&id| &solution.instances[id]);
-    let mut pointers: Vec<(Value, Marks)> = solution.instances[body.instances[0]].pointers().collect();
-    for instance in instances().skip(1) {
-        pointers.iter_mut().zip(instance.pointers()).for_each(|(joined, (_, marks))| joined.1 |= marks);
-    }
-    let pointers = pointers.into_iter().map(|(pointer, marks)| (body.translate(pointer), marks));
-    let space = |marks: Marks| gpu.space(marks.sole_memory(gpu).filter(|&memory| can_claim(context, memory))?);
-    let facts: Facts = pointers.clone().filter_map(|(pointer, marks)| Some((pointer, space(marks)?))).collect();
-    split_loads::run(context, body.function, &facts);
-    let is_exported = instances().any(|it| matches!(it.cause, Some(Cause::UnknownCaller(root)) if !root.is_local()));
-    let left =
-        narrow_function(context, body.function, &facts, if is_exported { Rest::Exported } else { Rest::Untouched });
-
+fn narrow(context: &Context, gpu: GpuRef, version: &Version, body: Function) -> Facts {
+    let space = |spaces: SpaceSet| gpu.space(spaces.sole_memory(gpu.features()).filter(|&it| can_claim(context, it))?);
+    let facts: Facts =
+        version.pointers.iter().filter_map(|&(pointer, spaces)| Some((pointer, space(spaces)?))).collect();
+    split_loads::run(context, body, &facts);
+    let mut plan = Plan::of(context, body, &facts);
+    plan.price(context, version.is_exported);
+    let left = plan.apply(context, Rest::Untouched);
     if context.wants_remarks() {
-        let marks: Map<Value, Marks> = pointers.collect();
+        let known: Map<Value, SpaceSet> = version.pointers.iter().copied().collect();
         for left in &left {
-            let marks = marks.get(&left.pointer).copied().unwrap_or_default();
-            report(
-                context,
-                gpu,
-                left,
-                &Finding { marks, cause: body.cause.as_ref(), is_over_budget: body.is_over_budget },
-            );
+            let (spaces, cause) = (known.get(&left.pointer).copied().unwrap_or_default(), version.cause.as_ref());
+            report(context, gpu, left, &Finding { spaces, cause, is_over_budget: version.is_over_budget });
         }
     }
     facts
@@ -121,14 +72,16 @@ fn narrow(context: &Context, gpu: Gpu, solution: &Solution, body: &Body) -> Fact
 
 /// Moves casts into the callers: a parameter that is only ever cast to the space that it is in is passed in that space.
 /// A cast alone proves nothing, as it need not run.
-fn narrow_parameters(context: &Context, gpu: Gpu, function: Function, facts: &Facts) {
+fn narrow_parameters(context: &Context, gpu: GpuRef, function: Function, facts: &Facts) {
     let target = Target::of(context, function);
     let sole_space = |parameter: Argument| -> Option<Space> {
         let mut spaces =
             parameter.uses().into_iter().map(|at| at.user.is(Opcode::AddrSpaceCast).then(|| at.user.space()).flatten());
         let space = spaces.next()?.filter(|space| facts.get(&parameter.value()) == Some(space))?;
-        let is_plain = parameter.space() == Some(Gpu::GENERIC) && can_retype(parameter) && gpu.memory(space).is_some();
-        (is_plain && target.can_cast(Gpu::GENERIC, space) && spaces.all(|other| other == Some(space))).then_some(space)
+        let is_plain =
+            parameter.space() == Some(Space::GENERIC) && can_retype(parameter) && gpu.memory(space).is_some();
+        (is_plain && target.can_cast(Space::GENERIC, space) && spaces.all(|other| other == Some(space)))
+            .then_some(space)
     };
     let spaces: Vec<_> =
         function.arguments().filter_map(|parameter| Some((parameter.index(), sole_space(parameter)?))).collect();

@@ -10,13 +10,14 @@
 //!
 //! # Why it is sound
 //!
-//! [`points_to`](crate::analysis::points_to) covers every execution of a function by one of its instances. Each body
-//! serves some instances, gets exactly their calls ([`versions`]), and assumes only what all of them agree on. The body
+//! [`points_to`] covers every execution of a function by one of its contexts. Each body
+//! serves some contexts, gets exactly their calls ([`versions`]), and assumes only what all of them agree on. The body
 //! that keeps an exported name serves unknown callers, and so assumes nothing of its arguments. Within a body the
 //! rewrite is that of `spacefold-infer`. Pointers in memory, and kernel parameters, keep their types.
 //!
 //! These are claims, which LLVM does not know that it must keep true. So the stack objects that they rest on are
-//! [pinned](pin), the calls that have changed are [sealed](seal), and [no load becomes scalar](scalar_loads) that must not.
+//! [pinned](pin), the calls that have changed are [sealed](seal), and [no load becomes scalar](scalar_loads) that must
+//! not.
 
 mod bodies;
 mod devirtualise;
@@ -29,18 +30,17 @@ mod versions;
 use super::privatise::internalise;
 use crate::Set;
 use crate::analysis::points_to::{self, OutOfFuel};
+use crate::gpu::{self, GpuRef, Target};
 use crate::host::Context;
 use crate::ir::Function;
-use crate::rewrite::narrow::{Facts, Rest, narrow_function};
+use crate::rewrite::{Facts, Plan, Rest};
 use crate::rewrite::{pin, seal};
-use crate::target::{Gpu, Target};
 
 pub fn run(context: &Context) {
-    let editable = || context.module.definitions().filter(|&function| context.may_change(function));
-    let Some(gpu) = Gpu::of(context.module) else {
-        return editable()
-            .for_each(|function| _ = narrow_function(context, function, &Facts::default(), Rest::CastBack));
-    };
+    let gpu = gpu::of(context.module);
+    if !gpu.exists() {
+        return narrow_each_alone(context, Rest::CastBack);
+    }
     internalise(context, gpu);
     let needs_work =
         |&function: &Function| context.options.local || triage::needs_work(&Target::of(context, function), function);
@@ -48,44 +48,40 @@ pub fn run(context: &Context) {
     if !unfinished.is_empty() {
         seal::lift(context);
         narrow_module(context, gpu, &unfinished);
-        pin::in_callers_too(context, editable());
+        pin::in_callers_too(context, context.editable());
     }
     seal::calls(context);
 }
 
-fn narrow_module(context: &Context, gpu: Gpu, unfinished: &Set<Function>) {
+fn narrow_module(context: &Context, gpu: GpuRef, unfinished: &Set<Function>) {
     let solution = points_to::solve(context, gpu).and_then(|solution| {
-        if devirtualise::run(context, &solution) { points_to::solve(context, gpu) } else { Ok(solution) }
+        if devirtualise::apply(context, devirtualise::plan(&solution)) {
+            points_to::solve(context, gpu)
+        } else {
+            Ok(solution)
+        }
     });
     match solution {
-        Ok(solution) => bodies::rewrite(context, gpu, &solution, &versions::plan(context, gpu, &solution), unfinished),
+        Ok(solution) => bodies::apply(context, gpu, versions::plan(context, gpu, &solution), unfinished),
         Err(OutOfFuel) => {
             let why = "the module's pointers did not settle in time, so each function is narrowed alone";
             tell_kernels(context, gpu, "OverBudget", why);
-            scalar_loads::guard(context, gpu, || {
-                for function in context.module.definitions().filter(|&function| context.may_change(function)) {
-                    narrow_function(context, function, &Facts::default(), Rest::Untouched);
-                }
-            });
+            scalar_loads::guard(context, gpu, || narrow_each_alone(context, Rest::Untouched));
         }
     }
 }
 
-/// Says why nothing is claimed yet.
-pub fn wait_for_link(context: &Context) {
-    if let Some(gpu) = Gpu::of(context.module) {
-        tell_kernels(
-            context,
-            gpu,
-            "BeforeLink",
-            "accesses are narrowed only in the link, which must load the plugin too",
-        );
-    }
+fn narrow_each_alone(context: &Context, rest: Rest) {
+    context.editable().for_each(|function| _ = Plan::of(context, function, &Facts::default()).apply(context, rest));
 }
 
-fn tell_kernels(context: &Context, gpu: Gpu, name: &str, message: &str) {
-    if context.wants_remarks() {
-        let kernels = context.module.definitions().filter(|&function| gpu.is_kernel(function));
-        kernels.for_each(|kernel| context.missed(name, kernel, || message.into()));
-    }
+/// Says why nothing is claimed yet.
+pub fn wait_for_link(context: &Context) {
+    let why = "accesses are narrowed only in the link, which must load the plugin too";
+    tell_kernels(context, gpu::of(context.module), "BeforeLink", why);
+}
+
+fn tell_kernels(context: &Context, gpu: GpuRef, name: &str, message: &str) {
+    let kernels = context.module.definitions().filter(|&function| context.wants_remarks() && gpu.is_kernel(function));
+    kernels.for_each(|kernel| context.missed(name, kernel, || message.into()));
 }

@@ -1,36 +1,36 @@
 //! Says why an access stays generic.
 
-use crate::analysis::points_to::{Cause, Escape, Marks};
+use crate::analysis::points_to::{Cause, LeakKind, SpaceSet};
+use crate::gpu::{GpuRef, Memory, Unsupported};
 use crate::host::Context;
-use crate::ir::Inst;
-use crate::rewrite::narrow::Left;
-use crate::target::{Gpu, Memory, Unsupported};
+use crate::ir::Call;
+use crate::rewrite::Left;
 
 /// A remark's name, and the words after "access stays generic".
-pub type Reason = (&'static str, String);
+pub type Explanation = (&'static str, String);
 
 /// What is known of the address of an access that stays generic.
 pub struct Finding<'a> {
-    pub marks: Marks,
-    pub cause: Option<&'a Reason>,
+    pub spaces: SpaceSet,
+    pub cause: Option<&'a Explanation>,
     pub is_over_budget: bool,
 }
 
-pub fn report(context: &Context, gpu: Gpu, left: &Left, finding: &Finding) {
+pub fn report(context: &Context, gpu: GpuRef, left: &Left, finding: &Finding) {
     let Some(access) = left.at.inst() else { return };
     let (name, reason) = match (left.unsupported, finding.cause) {
         (Some((space, unsupported)), _) => lacks_instruction(gpu, gpu.memory(space), unsupported),
-        (None, _) if finding.marks & Marks::SPACES == Marks::PARAMETER => {
+        (None, _) if finding.spaces & SpaceSet::SPACES == SpaceSet::PARAMETER => {
             // In the kernel itself, the back end reads the parameter in place or copies it to the stack.
             if gpu.is_kernel(access.function()) {
                 return;
             }
             ("KernelParameter", "it is to a kernel parameter, whose space only the kernel can name".to_owned())
         }
-        (None, Some(cause)) if finding.marks.contains(Marks::FOREIGN) => cause.clone(),
+        (None, Some(cause)) if finding.spaces.contains(SpaceSet::ANY_SPACE) => cause.clone(),
         (None, _) => {
-            let mut spaces: Vec<_> = finding.marks.memories().map(|memory| memory.to_string()).collect();
-            spaces.extend(finding.marks.contains(Marks::FOREIGN).then(|| "unknown".to_owned()));
+            let mut spaces: Vec<_> = finding.spaces.memories().map(|memory| memory.to_string()).collect();
+            spaces.extend(finding.spaces.contains(SpaceSet::ANY_SPACE).then(|| "unknown".to_owned()));
             match (spaces.len(), finding.is_over_budget) {
                 (0, _) => ("MixedSpaces", "no value ever reaches its address".to_owned()),
                 (_, true) => (
@@ -47,10 +47,10 @@ pub fn report(context: &Context, gpu: Gpu, left: &Left, finding: &Finding) {
     context.missed(name, access, || format!("access stays generic: {reason}"));
 }
 
-fn lacks_instruction(gpu: Gpu, memory: Option<Memory>, unsupported: Unsupported) -> Reason {
+fn lacks_instruction(gpu: GpuRef, memory: Option<Memory>, unsupported: Unsupported) -> Explanation {
     let memory = memory.map_or("its".to_owned(), |memory| memory.to_string());
     match unsupported {
-        Unsupported::Volatile if gpu == Gpu::Amdgpu => {
+        Unsupported::Volatile if gpu.features().has_hidden_volatile_forms => {
             ("Volatile", format!("it is a volatile access to {memory} memory, which only the 'volatile' option moves"))
         }
         Unsupported::Volatile => ("Volatile", format!("{memory} memory has no volatile form of it")),
@@ -61,17 +61,17 @@ fn lacks_instruction(gpu: Gpu, memory: Option<Memory>, unsupported: Unsupported)
 }
 
 /// Puts a cause into words. It names instructions and functions, so do this before any is replaced.
-pub fn describe(cause: Cause) -> Reason {
+pub fn describe(cause: Cause) -> Explanation {
     let address = |memory: Option<Memory>| {
         memory.map_or("an address of unknown space".to_owned(), |memory| format!("a {memory} address"))
     };
     match cause {
-        Cause::Escape { memory, how, at } => {
+        Cause::Leak { memory, how, at } => {
             let fate = match how {
-                Escape::Stored => "is stored to global memory, or to memory that we have lost track of,",
-                Escape::Computed => "goes into an operation that we cannot follow",
-                Escape::Passed => "is handed to unknown code",
-                Escape::Made => "is made by inline assembly",
+                LeakKind::Stored => "is stored to global memory, or to unknown memory,",
+                LeakKind::Computed => "goes into an operation that we cannot follow",
+                LeakKind::Passed => "is handed to unknown code",
+                LeakKind::Made => "is made by inline assembly",
             };
             ("AddressEscapes", format!("{} {fate} {}", address(memory), at.whereabouts()))
         }
@@ -88,7 +88,7 @@ pub fn describe(cause: Cause) -> Reason {
     }
 }
 
-fn callee(call: Inst) -> String {
-    let function = call.as_call().and_then(|call| call.called_value().as_global());
+fn callee(call: Call) -> String {
+    let function = call.called_value().as_global();
     function.map_or("unknown code".to_owned(), |function| function.name())
 }

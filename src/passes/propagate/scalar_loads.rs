@@ -1,4 +1,4 @@
-//! Keeps AMDGPU from making [a scalar load that would be wrong](crate::analysis::scalar_risk) once accesses are narrowed.
+//! Keeps narrowing from leading to [a scalar load that would be wrong](crate::analysis::scalar_risk).
 //!
 //! ```text
 //! %v = load i32, ptr addrspace(1) %p    =>    %zero = call i32 asm "", "=v,0"(i32 0)
@@ -6,38 +6,34 @@
 //!                                             %v = load i32, ptr addrspace(1) %0
 //! ```
 //!
-//! A read can become fit for the scalar cache in three ways: it becomes global, its address becomes uniform, or a generic
-//! write before it turns out to be to other memory. Only a kernel's global loads become scalar, so a helper with such a
-//! read is kept from being inlined into one.
+//! A read can become fit for the scalar cache in three ways: it becomes global, its address becomes uniform, or a
+//! generic write before it turns out to be to other memory. Only a kernel's global loads become scalar, so a helper
+//! with such a read is kept from being inlined into one.
 
-use crate::analysis::address::addresses;
-use crate::analysis::linear::Linear;
 use crate::analysis::scalar_risk::{is_at_risk, reads};
-use crate::analysis::synchronisation::{after, after_synchronising};
+use crate::analysis::{CallGraph, Linear, addresses, after, after_synchronising};
+use crate::gpu::{GpuRef, Memory, Target};
 use crate::host::{Change, Context};
-use crate::ir::{Function, Inst, Slot, Use};
-use crate::rewrite::access::keep_vector_load;
-use crate::rewrite::opaque::{Purpose, hide_operand};
-use crate::target::{Gpu, Memory, Target};
-use crate::{OrderedSet, Set};
+use crate::ir::{Function, Inst, Slot, Space, Use};
+use crate::rewrite::{Purpose, hide_operand, keep_vector_load};
+use crate::{OrderedMap, OrderedSet, Set};
 
 /// Runs `narrow`, which keeps the module's instructions and copies no function, and guards the reads that then need it.
-pub fn guard(context: &Context, gpu: Gpu, narrow: impl FnOnce()) {
-    if !gpu.has_scalar_loads() {
+pub fn guard(context: &Context, gpu: GpuRef, narrow: impl FnOnce()) {
+    if !gpu.features().has_scalar_loads {
         return narrow();
     }
-    let editable = || context.module.definitions().filter(|&function| context.may_change(function));
     let mut before = Before { context, gpu, fit: Set::default(), generic_writes: Set::default() };
-    editable().for_each(|function| before.note(function));
+    context.editable().for_each(|function| before.note(function));
     narrow();
     let entered_late = entered_late(context, gpu);
-    editable().for_each(|function| before.guard(function, entered_late.contains(&function)));
+    context.editable().for_each(|function| before.guard(function, entered_late.contains_key(&function)));
 }
 
 /// The module as it was.
 struct Before<'a> {
     context: &'a Context<'a>,
-    gpu: Gpu,
+    gpu: GpuRef,
     /// The reads that were global and may have been uniform.
     fit: Set<Use>,
     /// The generic pointers through which an access or a callee may have written.
@@ -48,14 +44,12 @@ impl Before<'_> {
     fn note(&mut self, function: Function) {
         self.fit.extend(self.fit_reads(function));
         for inst in function.instructions().filter(|inst| inst.may_write_memory()) {
-            self.generic_writes.extend(writes(inst).filter(|at| at.get().space() == Some(Gpu::GENERIC)));
+            self.generic_writes.extend(writes(inst).filter(|at| at.get().space() == Some(Space::GENERIC)));
         }
     }
 
     fn fit_reads(&self, function: Function) -> Vec<Use> {
-        let is_global = |at: &Use| {
-            at.get().space().and_then(|space| self.gpu.memory(space)).is_some_and(|it| self.gpu.is_part_of_global(it))
-        };
+        let is_global = |at: &Use| at.get().space().is_some_and(|space| self.gpu.is_global(space));
         // A helper's parameters may prove uniform once it is inlined.
         let (analyses, is_kernel) = (self.context.analyses(function), self.gpu.is_entry_point(function));
         reads(function).filter(is_global).filter(|at| !is_kernel || analyses.is_uniform(at.get())).collect()
@@ -63,7 +57,7 @@ impl Before<'_> {
 
     fn guard(&self, function: Function, is_entered_late: bool) {
         let (context, target) = (self.context, Target::of(self.context, function));
-        let has_moved = |at: Use| self.generic_writes.contains(&at) && at.get().space() != Some(Gpu::GENERIC);
+        let has_moved = |at: Use| self.generic_writes.contains(&at) && at.get().space() != Some(Space::GENERIC);
         let freed = after(function, |inst| inst.may_write_memory() && writes(inst).any(has_moved));
         let mut at_risk = self.fit_reads(function);
         at_risk.retain(|at| !self.fit.contains(at) || at.inst().is_some_and(|read| freed.contains(&read)));
@@ -76,18 +70,18 @@ impl Before<'_> {
 
         // In a helper too, a uniform load of constant memory is scalar.
         let needs_offset = |at: &Use| {
-            let is_constant = at.get().space().and_then(|space| target.memory(space)) == Some(Memory::Constant);
+            let is_constant = target.gpu.memory_of(at.get()) == Some(Memory::Constant);
             self.gpu.is_entry_point(function)
                 || function.has("alwaysinline")
                 || (is_constant && target.analyses.is_uniform(at.get()))
         };
         let (guarded, others): (Vec<Use>, Vec<Use>) = at_risk.iter().copied().partition(needs_offset);
         // No step of a bisection may refuse this: the narrowed code would be wrong without it.
-        guarded.into_iter().for_each(|at| keep_vector_load(context, at));
+        guarded.into_iter().for_each(|at| keep_vector_load(context, at, &target));
         if !others.is_empty() {
             function.attributes(Slot::Function).add("noinline");
         }
-        // Argument promotion would move such a read to the caller, unless the parameter has a use that it cannot follow.
+        // Argument promotion would move such a read to the caller, unless the parameter has an opaque use.
         let mut pinned = Set::default();
         for at in others {
             if Linear::constant(at.get(), target.layout).base.as_argument().is_some_and(|it| pinned.insert(it)) {
@@ -108,7 +102,7 @@ fn writes(inst: Inst) -> impl Iterator<Item = Use> {
 }
 
 /// The helpers that may be entered after a synchronisation.
-fn entered_late(context: &Context, gpu: Gpu) -> OrderedSet<Function> {
+fn entered_late(context: &Context, gpu: GpuRef) -> OrderedMap<Function, Function> {
     let mut late = OrderedSet::default();
     for function in context.module.definitions() {
         let has_known_callers = function.is_local() && function.uses_as_calls().is_some();
@@ -120,10 +114,5 @@ fn entered_late(context: &Context, gpu: Gpu) -> OrderedSet<Function> {
             late.extend(function.calls().filter(|call| after.contains(&call.inst())).filter_map(|call| call.callee()));
         }
     }
-    let mut next = 0;
-    while let Some(&function) = late.get_index(next) {
-        next += 1;
-        late.extend(function.calls().filter_map(|call| call.callee()));
-    }
-    late
+    CallGraph::of(context.module).reached_from(late, &|_| true)
 }

@@ -11,11 +11,10 @@
 
 use std::cell::LazyCell;
 
-use crate::analysis::linear::Linear;
-use crate::analysis::synchronisation::after_synchronising;
+use crate::analysis::{Linear, after_synchronising};
 use crate::host::{Change, Context};
 use crate::ir::{Function, Inst, Opcode};
-use crate::rewrite::narrow::Facts;
+use crate::rewrite::Facts;
 
 /// With more edges, one generic load is smaller than a specific one on each.
 const MAX_EDGES: usize = 4;
@@ -47,11 +46,11 @@ pub fn run(context: &Context, function: Function, facts: &Facts) {
 /// The address of `load`, if that is a phi of its block which merges known spaces for it alone.
 fn mixed_phi(load: Inst, facts: &Facts) -> Option<Inst> {
     // A loaded pointer has facts of its own, which its replacement would lack.
-    let is_plain = load.opcode() == Opcode::Load && !load.is_atomic() && load.space().is_none();
+    let is_plain = load.is(Opcode::Load) && !load.is_atomic() && load.space().is_none();
     let phi = is_plain.then(|| load.operand(0).as_inst())??;
     let is_known =
         |index| facts.contains_key(&phi.operand(index)) && phi.incoming_block(index).successors().count() == 1;
-    let is_merge = phi.opcode() == Opcode::Phi && phi.block() == load.block() && phi.first_uses(2).len() == 1;
+    let is_merge = phi.is(Opcode::Phi) && phi.block() == load.block() && phi.first_uses(2).len() == 1;
     let can_split = || {
         phi.operand_count() <= MAX_EDGES
             && (0..phi.operand_count()).all(|index| is_known(index) && phi.point_of_use(index).opcode() == Opcode::Br)

@@ -2,10 +2,9 @@
 //! About half of all real modules have none of the latter.
 
 use crate::Map;
-use crate::analysis::address::addresses;
-use crate::analysis::derivation::Derivation;
+use crate::analysis::{Derivation, addresses};
+use crate::gpu::{Memory, Target};
 use crate::ir::{Function, Opcode, Space, Value};
-use crate::target::{Gpu, Memory, Target};
 
 /// A wrong "no" costs only precision: the function compiles as it would without the plugin.
 pub fn needs_work(target: &Target, function: Function) -> bool {
@@ -15,7 +14,7 @@ pub fn needs_work(target: &Target, function: Function) -> bool {
             |address| {
                 // AMDGPU's inference has run by now, and NVPTX's leaves scoped atomics.
                 let is_handled =
-                    target.gpu == Some(Gpu::Nvptx) && !(address.operation.atomic && inst.opcode() == Opcode::Call);
+                    target.features.infers_spaces_late && !(address.operation.atomic && inst.is(Opcode::Call));
                 let space =
                     is_handled.then(|| evident_space(inst.operand(address.index), target, &mut spaces)).flatten();
                 let fits = |space| {
@@ -62,11 +61,8 @@ fn evident_space(address: Value, target: &Target, known: &mut Map<Value, Option<
 }
 
 fn root_space(root: Value, target: &Target) -> Option<Space> {
-    let gpu = target.gpu?;
-    if root
-        .as_argument()
-        .is_some_and(|parameter| gpu.is_kernel(parameter.function()) && parameter.attributes().has("byval"))
-    {
+    let gpu = target.gpu;
+    if root.as_argument().is_some_and(|parameter| gpu.is_in_parameter_memory(parameter)) {
         gpu.space(Memory::Parameter)
     } else if root.as_variable().is_some() {
         gpu.space(Memory::Global)

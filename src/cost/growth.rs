@@ -1,0 +1,42 @@
+//! The one budget for copies of functions: `max-clones` for each, and `max-growth` for the module.
+
+use crate::Map;
+use crate::host::Context;
+use crate::ir::Function;
+
+/// Copies may always add this many instructions, however small the module is.
+const FREE_GROWTH: usize = 4000;
+
+/// What one pass has been allowed.
+#[derive(Default)]
+pub struct Growth {
+    /// For each function that was in the module at the start, its copies.
+    counts: Map<Function, usize>,
+    /// The instructions that copies may still add.
+    room: Option<usize>,
+}
+
+impl Growth {
+    /// Charges for all these copies, or for none, and says which. Each is an original, and the version of it that is
+    /// copied, unless the copy takes that one's place.
+    pub fn charge(&mut self, context: &Context, copies: &[(Function, Option<Function>)]) -> bool {
+        let size = |function: Function| function.instructions().count();
+        let whole = || context.module.definitions().map(size).sum::<usize>();
+        let mut room =
+            *self.room.get_or_insert_with(|| FREE_GROWTH + whole().saturating_mul(context.options.max_growth) / 100);
+        let mut counts = Map::default();
+        for &(original, copied) in copies {
+            let count = counts.entry(original).or_insert(self.counts.get(&original).copied().unwrap_or(0));
+            // The first copy of a template takes its place too: the original stays only for other modules.
+            let added = copied.filter(|it| *count > 0 || !it.is_inline()).map_or(0, size);
+            // Sealed calls would hinder the link's inliner, after which the passes run again.
+            if *count >= context.options.max_clones || context.options.before_link || added > room {
+                return false;
+            }
+            (*count, room) = (*count + 1, room - added);
+        }
+        self.counts.extend(counts);
+        self.room = Some(room);
+        true
+    }
+}

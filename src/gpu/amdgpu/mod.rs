@@ -1,0 +1,132 @@
+//! AMD's GPUs.
+
+mod assembly;
+pub mod hidden;
+mod processors;
+
+use super::assembly::Assembly;
+use super::builtins::{Intrinsic, Special};
+use super::features::{Features, Memory, Subtarget};
+use super::interface::Gpu;
+use super::operations::{Operation, Unsupported};
+use crate::ir::{Builder, Call, Function, InlineAsm, Inst, Module, Opcode, Slot, Space, Value};
+use Memory::*;
+
+/// From `llvm/IR/CallingConv.h`: `spir_kernel` and `amdgpu_kernel`, and the seven kinds of graphics shader.
+const KERNELS: [u32; 2] = [76, 91];
+const SHADERS: [u32; 7] = [87, 88, 89, 90, 93, 95, 96];
+
+const CONSTANT_32_BIT: Space = Space(6);
+/// The number of `HW_REG_SH_MEM_BASES`.
+const APERTURE_REGISTER: i64 = 15;
+
+const FEATURES: Features = Features {
+    // From `llvm/Support/AMDGPUAddrSpace.h`.
+    spaces: &[
+        (1, Global),
+        (hidden::SHARED.0, Shared),
+        (4, Constant),
+        (hidden::PRIVATE.0, Local),
+        (CONSTANT_32_BIT.0, Constant),
+    ],
+    // That is global memory which scalar loads may read too.
+    table_memory: Constant,
+    parameter_in_memory: ("byref", Some(Constant)),
+    // Before gfx9 the apertures come from the queue, which code object 5 finds through the implicit arguments.
+    promises_of_no_casts: &["amdgpu-no-queue-ptr", "amdgpu-no-implicitarg-ptr", "amdgpu-no-flat-scratch-init"],
+    promises_of_no_shared_variables: &["amdgpu-no-lds-kernel-id"],
+    constant_is_global: true,
+    casts_keep_null: true,
+    has_generic_allocas: false,
+    has_unsigned_stack_offsets: true,
+    has_hidden_volatile_forms: true,
+    has_scalar_loads: true,
+    tail_calls_cost_stack: true,
+    has_hidden_arguments: true,
+    ..Features::NONE
+};
+
+pub struct Amdgpu;
+
+impl Gpu for Amdgpu {
+    fn features(&self) -> &'static Features {
+        &FEATURES
+    }
+
+    fn parse_subtarget(&self, cpu: &str, features: &str) -> Subtarget {
+        processors::parse(cpu, features).unwrap_or_default()
+    }
+
+    fn is_kernel(&self, function: Function) -> bool {
+        KERNELS.contains(&function.calling_convention())
+    }
+
+    fn is_entry_point(&self, function: Function) -> bool {
+        self.is_kernel(function) || SHADERS.contains(&function.calling_convention())
+    }
+
+    fn classify(&self, name: &str) -> Option<Intrinsic> {
+        Some(Intrinsic::Instruction(match name.strip_prefix("amdgcn.")? {
+            "is.private" | "is.shared" => return Some(Intrinsic::Query),
+            "readfirstlane" | "readlane" => return Some(Intrinsic::FromAnotherLane),
+            name if name.starts_with("call.") || name.starts_with("cs.chain") => return Some(Intrinsic::UnknownCode),
+            name if name.starts_with("workitem.id.") => Special::ThreadIndex,
+            "s.getreg" => Special::ReadsRegister(APERTURE_REGISTER),
+            "groupstaticsize" => Special::DynamicSharedStart,
+            "implicitarg.ptr" => Special::HiddenArguments,
+            "kernarg.segment.ptr" => Special::KernelArguments,
+            "dispatch.ptr" => Special::DispatchPacket,
+            "queue.ptr" => Special::Queue,
+            _ => Special::Nothing,
+        }))
+    }
+
+    fn read_assembly(&self, asm: &InlineAsm) -> Assembly {
+        assembly::read(asm)
+    }
+
+    fn lacks(&self, access: Inst, operation: Operation, space: Space, on: Subtarget) -> Option<Unsupported> {
+        use Unsupported::{Atomic, Instruction};
+        let callee = access.as_call().and_then(Call::intrinsic).unwrap_or_default();
+        let is_exchange = || access.is_atomic_update("xchg") || access.is(Opcode::AtomicCmpXchg);
+        let is_word =
+            || matches!(access.function().module().layout().size_in_bits(access.operand(1).ty()), Some(32 | 64));
+        let is_odd_arithmetic =
+            || access.is(Opcode::AtomicRMW) && !is_exchange() && access.ty().int_bits().is_some() && !is_word();
+        let is_usub_sat = || access.is_atomic_update("usub_sat") && access.ty().int_bits() == Some(32);
+        Some(match <dyn Gpu>::memory(self, space)? {
+            // That space has only scalar loads. They take the first lane's address, and a short one crashes.
+            Constant if space == CONSTANT_32_BIT => Instruction,
+            // Its loop needs a cast to global memory, which the back end says that it lacks.
+            Constant if !cfg!(moves_from_constant_memory) && callee == "llvm.memmove" => Instruction,
+            // LLVM would give these an address in any space, though they make a global one of it.
+            Shared | Local if matches!(callee, "llvm.amdgcn.load.to.lds" | "llvm.amdgcn.make.buffer.rsrc") => {
+                Instruction
+            }
+            // Where lanes share their stacks, the back end makes the atomic flat again, too late to expand it.
+            Local if operation.atomic && !on.stack_is_per_lane && !(is_exchange() && is_word()) => Atomic,
+            Shared if !on.has_shared_saturating_subtraction && is_usub_sat() => Atomic,
+            // The atomic optimiser takes these spaces only, and crashes on a uniform address.
+            Global | Shared if !cfg!(optimises_odd_atomics) && is_odd_arithmetic() => Atomic,
+            _ => return None,
+        })
+    }
+
+    /// The back end moves shared variables to the heap for a sanitiser.
+    fn refuses_casts(&self, module: Module, of: Memory) -> bool {
+        of == Shared && module.definitions().any(hidden::is_sanitized)
+    }
+
+    fn has_laid_out_shared_memory(&self, module: Module) -> bool {
+        module.variables().any(|it| it.has_metadata("absolute_symbol") && it.name().starts_with("llvm.amdgcn."))
+    }
+
+    /// The zero is in a vector register, which a vector load from a uniform address needs anyway.
+    fn divergent_zero(&self, builder: &Builder, module: Module) -> Option<Value> {
+        let asm = InlineAsm { text: String::new(), constraints: "=v,0".into(), has_side_effects: false };
+        let zero = builder.inline_asm(module.int_type(32), asm, &[module.int_type(32).zero()]);
+        zero.attributes(Slot::Function).set_number("memory", 0);
+        ["nounwind", "willreturn"].into_iter().for_each(|name| zero.attributes(Slot::Function).add(name));
+        Some(zero.value())
+    }
+}

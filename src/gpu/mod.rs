@@ -1,0 +1,19 @@
+//! What the GPUs' spaces are, and what their back ends do. A pass asks a question here, and never which GPU it is on.
+
+mod amdgpu;
+pub mod assembly;
+mod builtins;
+mod features;
+mod interface;
+mod nvptx;
+mod operations;
+mod target;
+mod vendors;
+
+pub use amdgpu::hidden;
+pub use builtins::{Intrinsic, MemIntrinsic, Runtime, Special};
+pub use features::{Features, Memory};
+pub use interface::GpuRef;
+pub use operations::{Operation, Unsupported};
+pub use target::{Target, can_claim};
+pub use vendors::{named, of};

@@ -1,0 +1,100 @@
+//! Whether memory that a caller has passed as `noalias readonly` may be read in the place of its copy.
+//!
+//! Programs break that promise in two ways, and a copy is what lets them. A `restrict` kernel is launched in place,
+//! with its output over its input. And a kernel waits for another grid or thread to finish the input: a load of such
+//! memory may be moved above the wait, or go through a cache that is not coherent, where a `memcpy` is not. So no read
+//! may follow a synchronisation, and no write that may be to the source may lie between the copy and the use of a read.
+
+use std::cell::OnceCell;
+
+use super::fill::Write;
+use super::order::Order;
+use crate::Set;
+use crate::analysis::{Access, Linear, addresses, after_synchronising, synchronises};
+use crate::gpu::{Intrinsic, Memory, Target};
+use crate::ir::{Inst, Opcode, Value};
+use crate::passes::copies::reason::{Kept, Reason, kept, require};
+
+/// The most instructions that are looked at before the reads of one copy, and after them.
+const MOST_STEPS: usize = 1 << 16;
+
+/// The checks of one function.
+#[derive(Default)]
+pub struct RestrictCheck {
+    after_synchronising: OnceCell<Set<Inst>>,
+}
+
+impl RestrictCheck {
+    /// `writes` make the copy. They follow one another, and come before all `reads`.
+    pub fn check(&self, writes: &[Write], reads: &[&Access], order: &Order, target: &Target) -> Result<(), Kept> {
+        let late = self.after_synchronising.get_or_init(|| after_synchronising(target.analyses.function()));
+        let readers = writes.iter().map(|write| write.fill.reader());
+        let first = readers.reduce(|first, other| if order.dominates(other, first) { other } else { first });
+        let mut work = Vec::new();
+        for site in reads.iter().map(|read| read.site) {
+            let is_call = site.as_call().is_some_and(|call| call.intrinsic().is_none());
+            let may_have_changed = late.contains(&site) || (is_call && may_change_it(site, target));
+            require(!may_have_changed, site, Reason::SourceMayChange)?;
+            work.push(site);
+        }
+        let mut seen = Set::default();
+        while let Some(inst) = work.pop() {
+            let ends = inst.previous().is_none().then(|| inst.block().predecessors().map(|block| block.terminator()));
+            for earlier in inst.previous().into_iter().chain(ends.into_iter().flatten()) {
+                if Some(earlier) == first || !seen.insert(earlier) {
+                    continue;
+                }
+                if may_change_it(earlier, target) || seen.len() > MOST_STEPS {
+                    return kept(earlier, Reason::SourceMayChange);
+                }
+                work.push(earlier);
+            }
+        }
+        let mut steps = MOST_STEPS;
+        let mut loads = reads.iter().map(|read| read.site).filter(|site| !site.may_write_memory());
+        loads.try_for_each(|load| check_sinking(load, first, &mut steps, target))
+    }
+}
+
+/// The back end believes the promise, and may sink a read towards its use. So on every path something that cannot move
+/// must need the value before the source may change, or before the copy is made again by `first`.
+fn check_sinking(read: Inst, first: Option<Inst>, steps: &mut usize, target: &Target) -> Result<(), Kept> {
+    let mut derived: Set<Value> = [read.value()].into_iter().collect();
+    let (mut work, mut entered) = (Vec::from_iter(read.next()), Set::default());
+    while let Some(inst) = work.pop() {
+        *steps = steps.saturating_sub(1);
+        let needs_it = !inst.is(Opcode::Phi) && inst.operands().any(|operand| derived.contains(&operand));
+        if Some(inst) == first || (needs_it && (inst.may_write_memory() || inst.next().is_none())) {
+            continue;
+        }
+        require(*steps > 0 && !may_change_it(inst, target), inst, Reason::SourceMayChange)?;
+        derived.extend(needs_it.then_some(inst.value()));
+        match inst.next() {
+            Some(next) => work.push(next),
+            None => work.extend(
+                inst.block().successors().filter(|&it| entered.insert(it)).filter_map(|it| it.instructions().next()),
+            ),
+        }
+    }
+    Ok(())
+}
+
+fn may_change_it(inst: Inst, target: &Target) -> bool {
+    let is_apart = |address: Value| {
+        let base = Linear::indexed(address, target.layout).base;
+        // A kernel is passed only global memory.
+        base.is(Opcode::Alloca) || (target.is_in_kernel() && target.gpu.memory_of(base) == Some(Memory::Shared))
+    };
+    let accessed = addresses(inst);
+    match inst.as_call() {
+        _ if synchronises(inst) => true,
+        _ if !inst.may_write_memory() => false,
+        Some(call) if Intrinsic::of(call).is_some_and(Intrinsic::leaves_memory_alone) => false,
+        Some(call) if accessed.is_empty() => {
+            let is_written = |&index: &usize| call.operand(index).space().is_some() && !call.only_reads(index);
+            call.effects().writes_other
+                || !(0..call.argument_count()).filter(is_written).all(|it| is_apart(call.operand(it)))
+        }
+        _ => accessed.is_empty() || accessed.iter().any(|it| it.operation.writes && !is_apart(inst.operand(it.index))),
+    }
+}
