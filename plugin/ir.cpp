@@ -171,7 +171,8 @@ bool sf_redeclare_intrinsic(CallBase *Call, FunctionType *Ty) {
   if (ID == Intrinsic::not_intrinsic || !Intrinsic::getIntrinsicSignature(ID, Ty, Overloads))
     return false;
   LLVMValueRef Declaration = LLVMGetIntrinsicDeclaration(
-      wrap(Call->getModule()), ID, reinterpret_cast<LLVMTypeRef *>(Overloads.data()), Overloads.size());
+      wrap(Call->getModule()), ID, reinterpret_cast<LLVMTypeRef *>(Overloads.data()),
+      Overloads.size());
   Call->setCalledFunction(unwrap<Function>(Declaration));
   return true;
 }

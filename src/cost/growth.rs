@@ -14,6 +14,8 @@ pub struct Growth {
     counts: Map<Function, usize>,
     /// The instructions that copies may still add.
     room: Option<usize>,
+    /// The instructions that each function had when it was first priced.
+    sizes: Map<Function, usize>,
 }
 
 impl Growth {
@@ -28,7 +30,8 @@ impl Growth {
         for &(original, copied) in copies {
             let count = counts.entry(original).or_insert(self.counts.get(&original).copied().unwrap_or(0));
             // The first copy of a template takes its place too: the original stays only for other modules.
-            let added = copied.filter(|it| *count > 0 || !it.is_inline()).map_or(0, size);
+            let copied = copied.filter(|it| *count > 0 || !it.is_inline());
+            let added = copied.map_or(0, |it| *self.sizes.entry(it).or_insert_with(|| size(it)));
             // Sealed calls would hinder the link's inliner, after which the passes run again.
             if *count >= context.options.max_clones || context.options.before_link || added > room {
                 return false;

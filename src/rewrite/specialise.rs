@@ -22,9 +22,14 @@ const PASSED_IN_MEMORY: &[&str] = &["byval", "byref"];
 /// Attributes that give a pointer parameter a part in the calling convention.
 const ROLES: &[&str] = &["inalloca", "preallocated", "swifterror", "swiftself", "swiftasync", "nest"];
 
-/// Whether the body allows the function another type. This walks the body.
+/// LLVM builds the list of all parameters' attributes anew for each one that changes.
+const MOST_PARAMETERS: usize = 1024;
+
+/// Whether the function may have another type. This walks the body.
 pub fn can_change_signature(function: Function) -> bool {
-    !function.value_type().is_variadic() && !function.calls().any(|call| call.is_must_tail())
+    function.argument_count() <= MOST_PARAMETERS
+        && !function.value_type().is_variadic()
+        && !function.calls().any(|call| call.is_must_tail())
 }
 
 /// Whether the function [allows another type](can_change_signature), and its parameters other positions.

@@ -15,6 +15,9 @@ use crate::rewrite::{
 };
 use crate::{Map, OrderedMap, OrderedSet, Set};
 
+/// A plan with more variants is given up where it meets a refused one, so that no call tree is listed for each caller.
+const SMALL_PLAN: usize = 32;
+
 /// What a callee, and all that it passes the pointer to, expects of it.
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
@@ -56,8 +59,8 @@ pub struct Callees<'a> {
     summaries: Map<(Argument, Space), Summarised>,
     verdicts: Map<(Argument, Space), Result<Needs, Kept>>,
     made: Map<Variant, Function>,
-    /// The sets of variants that the budgets had no room for.
-    refused: Set<Vec<Variant>>,
+    /// The variants of plans that the budgets had no room for.
+    refused: Set<Variant>,
     /// Each copy, with the function that it was made from.
     copies: OrderedMap<Function, Function>,
     /// The copies whose readers have yet to move, with their retyped parameters.
@@ -119,10 +122,11 @@ impl<'a> Callees<'a> {
         let mut needed = OrderedMap::default();
         self.list_new(calls, space, true, &mut needed);
         let Some((_, &(blamed, _))) = needed.first() else { return Ok(()) };
-        let asked: Vec<Variant> = needed.keys().cloned().collect();
-        require(!self.refused.contains(&asked), blamed, Reason::Budget)?;
         let mut next = 0;
         while let Some((variant, &(call, takes_over))) = needed.get_index(next) {
+            if next > SMALL_PLAN && self.refused.contains(variant) {
+                break;
+            }
             next += 1;
             let mut inner = Calls::default();
             for &index in &variant.indices {
@@ -134,8 +138,9 @@ impl<'a> Callees<'a> {
             }
             self.list_new(&inner, space, takes_over, &mut needed);
         }
-        let fits = self.charge(needed.iter().map(|(variant, &(_, takes_over))| (variant.function, takes_over)));
-        self.refused.extend((!fits).then_some(asked));
+        let copies = needed.iter().map(|(variant, &(_, takes_over))| (variant.function, takes_over));
+        let fits = next == needed.len() && self.charge(copies);
+        self.refused.extend(needed.into_keys().filter(|_| !fits));
         require(fits, blamed, Reason::Budget)
     }
 
@@ -286,7 +291,7 @@ fn summarise(context: &Context, parameter: Argument, space: Space, analysis: &mu
     let readers = Readers::plan(&[&accesses], space, &target, &reachable)?;
     readers.check_widening(context, space, function.value(), &target)?;
     let all_reads = || readers.reads.iter().chain(&readers.mixed_reads).copied();
-    let can_change = || can_be_made_plain(parameter) && can_copy(function) && can_change_signature(function);
+    let can_change = || can_be_made_plain(parameter) && can_change_signature(function) && can_copy(function);
     require(
         context.may_change(function) && (!changes(parameter, space) || can_change()),
         function,

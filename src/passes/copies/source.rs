@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::analysis::{AccessAnalysis, Linear};
 use crate::gpu::{Intrinsic, Memory, Special, Target};
-use crate::ir::{Argument, Linkage, Opcode, Slot, Space, Value};
+use crate::ir::{Argument, Linkage, Opcode, Slot, Space, Value, Variable};
 use crate::rewrite::can_change_signature;
 use crate::{Map, reach};
 
@@ -74,15 +74,14 @@ impl Source {
     }
 
     /// Whether the module may put poison there: a caller, or the initialiser.
-    pub fn may_be_given_poison(&self) -> bool {
-        let initializer = self.base.as_variable().and_then(|variable| variable.initializer());
-        self.kind == SourceKind::CallerOwned || initializer.is_some_and(|bytes| !is_free_of_poison(bytes))
+    pub fn may_be_given_poison(&self, poison: &mut Poison) -> bool {
+        self.kind == SourceKind::CallerOwned || self.base.as_variable().and_then(|it| poison.is_in(it)) == Some(true)
     }
 
     /// Whether no byte can be poison. The host writes none, and an initialiser shows its own.
-    pub fn is_free_of_poison(&self, target: &Target) -> bool {
+    pub fn is_free_of_poison(&self, target: &Target, poison: &mut Poison) -> bool {
         if let Some(variable) = self.base.as_variable() {
-            return variable.initializer().filter(|_| variable.is_final()).is_some_and(is_free_of_poison);
+            return variable.is_final() && poison.is_in(variable) == Some(false);
         }
         let is_kernel_parameter = |parameter: Argument| {
             target.gpu.is_kernel(parameter.function())
@@ -94,9 +93,17 @@ impl Source {
     }
 }
 
-fn is_free_of_poison(constant: Value) -> bool {
-    let parts = |whole: Value| whole.operands().filter(move |_| whole.is_constant_aggregate());
-    !reach([constant], parts).any(|part| part.is_poison() || part.is_constant_expression())
+/// Which initialisers may hold poison. Many copies are cut from one large table.
+#[derive(Default)]
+pub struct Poison(Map<Variable, bool>);
+
+impl Poison {
+    /// There is no answer for a declaration.
+    fn is_in(&mut self, variable: Variable) -> Option<bool> {
+        let parts = |whole: Value| whole.operands().filter(move |_| whole.is_constant_aggregate());
+        let mut all = reach([variable.initializer()?], parts);
+        Some(*self.0.entry(variable).or_insert_with(|| all.any(|it| it.is_poison() || it.is_constant_expression())))
+    }
 }
 
 /// The sources of one function, found on demand. Removing a copy changes none of them.

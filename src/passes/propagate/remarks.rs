@@ -70,7 +70,7 @@ pub fn describe(cause: Cause) -> Explanation {
             let fate = match how {
                 LeakKind::Stored => "is stored to global memory, or to unknown memory,",
                 LeakKind::Computed => "goes into an operation that we cannot follow",
-                LeakKind::Passed => "is handed to unknown code",
+                LeakKind::Passed | LeakKind::Returned => "is handed to unknown code",
                 LeakKind::Made => "is made by inline assembly",
             };
             ("AddressEscapes", format!("{} {fate} {}", address(memory), at.whereabouts()))

@@ -1,6 +1,8 @@
 ; RUN: %opt %nvptx -passes=spacefold-propagate -S %s | FileCheck %s --check-prefix=CLEAN
 ; RUN: sed 's/^; stored://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
-; RUN: sed 's/^; returned://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; returned://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s --check-prefix=CLEAN
+; RUN: sed -E 's/^; (returned|fetched)://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
+; RUN: sed 's/^; exported://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; RUN: sed 's/^; passed://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; RUN: sed 's/^; assembly://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; RUN: sed 's/^; spaced://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
@@ -13,6 +15,7 @@
 ; RUN: sed 's/^; literal://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; RUN: sed 's/^; constant://' %s | %opt %nvptx -passes=spacefold-propagate -S | FileCheck %s
 ; A constant address outlives its launch, so one that gets out anywhere in the module may be in any kernel's memory.
+; One that is only returned gets out here if a kernel runs unknown code, which may call @exported.
 
 @table = addrspace(4) externally_initialized global ptr null
 @limit = addrspace(4) global i32 0
@@ -44,6 +47,7 @@ declare void @unknown(ptr)
 define ptx_kernel void @writer(ptr %out) {
 ; stored: store ptr addrspacecast (ptr addrspace(4) @limit to ptr), ptr %out
 ; passed: call void @unknown(ptr addrspacecast (ptr addrspace(4) @limit to ptr))
+; fetched: call void @unknown(ptr %out)
 ; assembly: call void asm sideeffect "{ .reg .u64 t; cvta.const.u64 t, limit; st.u64 [$0], t; }", "l"(ptr %out)
 ; spaced: call void asm sideeffect "{ .reg .u64 t; cvta .const.u64 t, limit; st.u64 [$0], t; }", "l"(ptr %out)
 ; calling: call void asm sideeffect "{ .reg .u64 t; cvta.const.u64 t, limit; call.uni keep, (t); }", ""()
@@ -68,7 +72,8 @@ define ptx_kernel void @writer(ptr %out) {
   ret void
 }
 
-define ptr @exported() {
+define ptr @exported(ptr %out) {
+; exported: store ptr addrspacecast (ptr addrspace(4) @limit to ptr), ptr %out
 ; returned: ret ptr addrspacecast (ptr addrspace(4) @limit to ptr)
   ret ptr null
 }

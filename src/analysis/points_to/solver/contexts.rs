@@ -26,7 +26,7 @@ impl Solver<'_> {
                     (SpaceSet::CONSTANT | SpaceSet::UNKNOWN_MEMORY).into()
                 }
                 // OpenCL's `__local` arguments are parts of the dynamic shared memory.
-                Shape::Specific(SpaceSet::SHARED) => self.address(Source::Shared(0), hypothesis).at_any_offset(),
+                Shape::Specific(SpaceSet::SHARED) => self.address(Source::Shared(0), id, hypothesis).at_any_offset(),
                 Shape::Specific(_) => SpaceSet::UNKNOWN_MEMORY.into(),
                 _ => self.host.unknown_memory().into(),
             });
@@ -52,38 +52,49 @@ impl Solver<'_> {
                 _ => SpaceSet::empty(),
             };
             let held = argument.ids().map(|id| self.objects.held(id)).collect();
-            signature.extend([own, held].map(|spaces| self.canonical(spaces)));
+            // An argument that has overflowed would make the objects of all other callers escape.
+            signature.extend([self.canonical(own) | (argument.spaces & SpaceSet::OVERFLOWED), self.canonical(held)]);
         }
 
         let known = self.by_body.entry((id, hypothesis)).or_default();
         let fits = |(ours, theirs): (&SpaceSet, &SpaceSet)| ours == theirs || ours.is_empty() || theirs.is_empty();
         let suits = |known: &u32| self.contexts[*known as usize].signature.iter().zip(&signature).all(fits);
-        let context = match current.filter(suits).or_else(|| known.iter().copied().find(suits)) {
-            Some(context) => context,
+        let has_room = |context: u32| {
+            let held = body.parameters.iter().map(|node| &self.contexts[context as usize].nodes[node.0 as usize]);
+            held.zip(&arguments).all(|(ours, theirs)| ours.has_room_for(theirs, self.rules.options.max_targets / 2))
+        };
+        let (fresh, count) = (self.contexts.len() as u32, body.constraints.len());
+        let context = match (current.filter(|it| suits(it) && has_room(*it)), known.iter().position(suits)) {
+            (Some(context), _) => context,
+            (_, Some(at)) if has_room(known[at]) || self.work.room < count => known[at],
+            // A full context keeps its callers, and a twin takes further ones.
+            (_, Some(at)) => {
+                (known[at], self.work.room) = (fresh, self.work.room - count);
+                fresh
+            }
             // Some contexts will prove equal or fall out of use, so allow more of them than copies.
-            None if known.len() > 2 * self.rules.options.max_clones + 1 => {
+            _ if known.len() > 2 * self.rules.options.max_clones + 1 => {
                 self.over_budget.insert(id);
                 known[known.len() - 1]
             }
-            None => {
-                let (context, count) = (self.contexts.len() as u32, body.constraints.len());
-                known.push(context);
-                let (nodes, queued) = (vec![Targets::default(); body.shapes.len()], vec![false; count]);
-                let (callees, signature) = (vec![SmallVec::new(); body.sites.len()], signature.clone());
-                self.contexts.push(CallContext {
-                    body: id,
-                    hypothesis,
-                    nodes,
-                    queued,
-                    callees,
-                    signature,
-                    ..Default::default()
-                });
-                self.work.fuel += FUEL_PER_CONSTRAINT * count;
-                (0..count as u32).for_each(|constraint| self.enqueue(Task { context, constraint }));
-                context
+            _ => {
+                known.push(fresh);
+                fresh
             }
         };
+        if context == fresh {
+            self.contexts.push(CallContext {
+                body: id,
+                hypothesis,
+                nodes: vec![Targets::default(); body.shapes.len()],
+                queued: vec![false; count],
+                callees: vec![SmallVec::new(); body.sites.len()],
+                signature: signature.clone(),
+                ..Default::default()
+            });
+            self.work.fuel += FUEL_PER_CONSTRAINT * count;
+            (0..count as u32).for_each(|constraint| self.enqueue(Task { context, constraint }));
+        }
         let known = self.contexts[context as usize].signature.iter_mut().zip(signature);
         known.filter(|(ours, _)| ours.is_empty()).for_each(|(ours, theirs)| *ours = theirs);
         arguments.into_iter().zip(&body.parameters).for_each(|(value, &node)| self.put(context, node, value));
@@ -140,7 +151,7 @@ impl Solver<'_> {
         }
         if self.contexts[callee as usize].is_root {
             for result in self.body_of(callee).results.clone() {
-                self.leak(task, &self.get(callee, Node(result)).clone(), LeakKind::Passed);
+                self.leak(task, &self.get(callee, Node(result)).clone(), LeakKind::Returned);
             }
         }
     }

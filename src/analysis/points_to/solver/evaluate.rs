@@ -1,7 +1,7 @@
 //! The fixed point over all contexts, and what each constraint does.
 
 use super::objects::Task;
-use super::state::{Hypothesis, LeakKind, OutOfFuel, Solver};
+use super::state::{CallContext, Hypothesis, LeakKind, OutOfFuel, Solver};
 use super::targets::Targets;
 use crate::analysis::offsets::{FAR, Offsets, WINDOW_ALIGNMENT_BITS};
 use crate::analysis::points_to::constraints::{Constraint, Node, Shape};
@@ -33,7 +33,8 @@ impl Solver<'_> {
         let body = self.body_of(context);
         match body.constraints[task.constraint as usize] {
             Constraint::Seed { to, source } => {
-                let value = self.address(source, self.contexts[context as usize].hypothesis);
+                let CallContext { body, hypothesis, .. } = self.contexts[context as usize];
+                let value = self.address(source, body, hypothesis);
                 self.put(context, to, value);
             }
             Constraint::Copy { to, from } => self.put(context, to, self.get(context, from).clone()),

@@ -5,21 +5,23 @@ use super::objects::{Task, Wake};
 use super::state::{Hypothesis, LeakKind, Solver};
 use super::targets::{ObjectId, Targets};
 use crate::analysis::offsets::Offsets;
-use crate::analysis::points_to::constraints::{Source, Span};
+use crate::analysis::points_to::constraints::{BodyId, Source, Span};
 use crate::analysis::points_to::spaces::SpaceSet;
 
 /// A `memcpy` of more words than this mixes all that it copies.
 const MAX_COPIED_WORDS: u64 = 64;
 
 impl Solver<'_> {
-    pub(super) fn address(&mut self, source: Source, hypothesis: Hypothesis) -> Targets {
+    /// What `source` is where `body` names it.
+    pub(super) fn address(&mut self, source: Source, body: BodyId, hypothesis: Hypothesis) -> Targets {
         let (id, space) = match source {
             Source::Spaces(spaces) => return spaces.into(),
             Source::Function(body) => (ObjectId::Function(body), SpaceSet::GLOBAL),
             Source::Table(index, space) => (ObjectId::Table(index as u32), space),
             Source::Object(space, alignment) => (ObjectId::Mutable(self.objects.add(alignment)), space),
             Source::Shared(index) => {
-                let (variable, key) = (&self.system.shared[index], (index, hypothesis as u8));
+                let variable = &self.system.shared[index];
+                let key = (index, hypothesis as u8, self.objects.launches.owner(index, body));
                 let object =
                     self.objects.shared.get(&key).copied().unwrap_or_else(|| self.objects.add(variable.alignment));
                 let id = ObjectId::Mutable(*self.objects.shared.entry(key).or_insert(object));
@@ -36,7 +38,7 @@ impl Solver<'_> {
         for table in &self.system.tables {
             let index = self.objects.add(table.alignment) as usize;
             for &(offset, size, source, step) in &table.members {
-                let mut value = self.address(source, self.host);
+                let mut value = self.address(source, BodyId::default(), self.host);
                 value.objects.iter_mut().for_each(|entry| entry.1 = step.map_or(Offsets::Unknown, Offsets::exactly));
                 let (place, contents) =
                     (Place { offsets: Offsets::exactly(offset), size }, &mut self.objects.all[index].contents);

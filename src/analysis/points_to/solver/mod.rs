@@ -3,6 +3,7 @@
 mod contents;
 mod contexts;
 mod evaluate;
+mod launches;
 mod memory;
 mod objects;
 mod state;
@@ -27,7 +28,7 @@ pub fn solve<'a>(system: &'a System, rules: Rules, measure: Measure<'a>, mut dis
         let mut solver = Solver::new(system, rules, measure, host);
         solver.fill_tables();
         let roots = solve_roots(&mut solver, distrust)?;
-        match solver.constant_leak {
+        match solver.constant_leak() {
             Some(leak) if distrust.is_none() => distrust = Some(leak),
             _ => return Ok((solver, roots)),
         }

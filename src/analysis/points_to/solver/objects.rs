@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 
 use super::contents::Contents;
+use super::launches::Launches;
 use super::targets::ObjectId;
+use crate::analysis::points_to::constraints::{BodyId, System};
 use crate::analysis::points_to::spaces::SpaceSet;
 use crate::{Map, OrderedMap, OrderedSet};
 
@@ -37,16 +39,20 @@ pub enum Wake {
     All,
 }
 
-#[derive(Default)]
 pub struct Objects {
     pub all: Vec<Object>,
-    /// Each shared variable is another object under each hypothesis, which is given by its number.
-    pub shared: Map<(usize, u8), u32>,
+    /// A shared variable is another object under each hypothesis, which is given by its number, and for each owner.
+    pub shared: Map<(usize, u8, Option<BodyId>), u32>,
+    pub launches: Launches,
     /// Objects whose readers wake when nothing else is left to do, so that many writes cost one wake.
     written: VecDeque<u32>,
 }
 
 impl Objects {
+    pub fn of(system: &System) -> Self {
+        Self { all: Vec::new(), shared: Map::default(), launches: Launches::of(system), written: VecDeque::new() }
+    }
+
     pub fn add(&mut self, alignment: u64) -> u32 {
         self.all.push(Object { alignment, ..Object::default() });
         self.all.len() as u32 - 1

@@ -12,6 +12,9 @@ use crate::analysis::points_to::spaces::SpaceSet;
 use crate::gpu::Memory;
 use crate::{Map, OrderedSet};
 
+/// The [room](Work::room) in a module of any size.
+const FREE_ROOM: usize = 1 << 16;
+
 /// What unknown memory is taken to hold, from the strongest hypothesis to the weakest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Default)]
 pub enum Hypothesis {
@@ -50,8 +53,10 @@ pub enum LeakKind {
     Stored,
     /// It is an operand of something that we do not follow.
     Computed,
-    /// It is passed or returned to unknown code.
+    /// It is passed to unknown code.
     Passed,
+    /// It is returned to an unknown caller.
+    Returned,
     /// Assembly makes it.
     Made,
 }
@@ -88,8 +93,8 @@ pub struct Solver<'a> {
     pub contexts: Vec<CallContext>,
     pub by_body: Map<(BodyId, Hypothesis), Vec<u32>>,
     pub objects: Objects,
-    /// Where a constant address first leaked. Those outlive the launch, so this concerns every kernel.
-    pub constant_leak: Option<Fault>,
+    /// Where a constant address first leaked, and where one was first returned to an unknown caller.
+    constant_leaks: [Option<Fault>; 2],
     /// The bodies in which a budget cost precision.
     pub over_budget: OrderedSet<BodyId>,
     /// Those in which `max-offsets` did. It seldom decides a space, so it is told apart.
@@ -103,13 +108,24 @@ pub struct Work {
     /// Calls wait until their arguments have settled, so that few contexts are made for half-known ones.
     pub calls: VecDeque<Task>,
     pub fuel: usize,
+    /// The constraints that the twins of full contexts may still add.
+    pub room: usize,
     pub measured: Map<(BodyId, u32), Offsets>,
 }
 
 impl<'a> Solver<'a> {
     pub fn new(system: &'a System, rules: Rules, measure: Measure<'a>, host: Hypothesis) -> Self {
-        let (contexts, by_body, objects, constant_leak, over_budget, coarse, work) = Default::default();
-        Self { system, rules, measure, host, contexts, by_body, objects, constant_leak, over_budget, coarse, work }
+        let (contexts, by_body, constant_leaks, over_budget, coarse) = Default::default();
+        let size: usize = system.bodies.iter().map(|body| body.constraints.len()).sum();
+        let (objects, work) = (Objects::of(system), Work { room: FREE_ROOM + 2 * size, ..Work::default() });
+        Self { system, rules, measure, host, contexts, by_body, objects, constant_leaks, over_budget, coarse, work }
+    }
+
+    /// Constant addresses outlive the launch, so this concerns every kernel. One that is only returned goes to another
+    /// module's kernel, unless unknown code runs on behalf of this module.
+    pub fn constant_leak(&self) -> Option<Fault> {
+        let [leaked, returned] = self.constant_leaks;
+        leaked.or(returned.filter(|_| self.contexts.iter().any(|context| !context.unknown_calls.is_empty())))
     }
 
     pub fn body_of(&self, context: u32) -> &'a Body {
@@ -192,7 +208,7 @@ impl<'a> Solver<'a> {
         if spaces.contains(SpaceSet::CONSTANT)
             && self.contexts[task.context as usize].hypothesis != Hypothesis::OtherModule
         {
-            self.constant_leak.get_or_insert(constant);
+            self.constant_leaks[usize::from(how == LeakKind::Returned)].get_or_insert(constant);
         }
         if !(spaces - SpaceSet::CONSTANT).is_empty() {
             self.contexts[task.context as usize].leak.get_or_insert(other);

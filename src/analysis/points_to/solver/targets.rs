@@ -92,6 +92,12 @@ impl Targets {
         changed
     }
 
+    /// Whether a join would list at most so many objects, or no more than one side does.
+    pub fn has_room_for(&self, other: &Self, most: usize) -> bool {
+        let (ours, theirs) = (self.objects.len(), other.objects.len());
+        ours + theirs - self.in_common(other).count() <= most.max(ours).max(theirs)
+    }
+
     /// Whether `size` bytes at this address may share one with `other_size` bytes at `other`.
     pub fn may_overlap(&self, size: u64, other: &Self, other_size: u64) -> bool {
         if (self.spaces | other.spaces).contains(SpaceSet::UNKNOWN_MEMORY)

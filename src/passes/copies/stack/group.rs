@@ -3,7 +3,6 @@
 use petgraph::unionfind::UnionFind;
 
 use super::image::{Copy, Image, Prover};
-use super::order::Order;
 use super::table::Tables;
 use crate::analysis::Accesses;
 use crate::gpu::Target;
@@ -52,7 +51,7 @@ pub struct Group {
 
 impl Group {
     pub fn plan(copies: Vec<Copy>, prover: &mut Prover, callees: &mut Callees) -> Result<Self, Kept> {
-        let &mut Prover { context, target, reachable, order, .. } = prover;
+        let &mut Prover { context, target, reachable, .. } = prover;
         let first = &copies[0];
         let is_shared = copies.iter().all(|copy| copy.space == first.space);
         let space = target.flat.filter(|_| !is_shared).unwrap_or(first.space);
@@ -70,15 +69,15 @@ impl Group {
         }
         let mut group = Self { copies, readers, alignment: 1, hoisted: Map::default() };
         for copy in &group.copies {
-            group.check_copy(copy, target, order)?;
-            let hoisted = hoisted_pointers(copy, &group.readers, order)?;
+            group.check_copy(copy, target)?;
+            let hoisted = hoisted_pointers(copy, &group.readers, target)?;
             group.hoisted.insert(copy.object, hoisted);
         }
         group.alignment = group.check_alignment(prover, callees)?;
         Ok(group)
     }
 
-    fn check_copy(&self, copy: &Copy, target: &Target, order: &Order) -> Result<(), Kept> {
+    fn check_copy(&self, copy: &Copy, target: &Target) -> Result<(), Kept> {
         let readers = &self.readers;
         let handed_on = readers.call_operands().chain(readers.casts.iter().copied()).next().map(|at| at.user);
         let blamed = handed_on.unwrap_or(copy.object.value());
@@ -92,7 +91,7 @@ impl Group {
         let is_only_read = handed_on.is_none() && readers.comparisons.is_empty() && copy.space == readers.space;
         require(copy.is_whole || is_only_read, blamed, Reason::SourceTooSmall)?;
         if let Some(last) = copy.shown_by {
-            let follows = |user: Value| user.as_inst().is_some_and(|user| order.dominates(last, user));
+            let follows = |user: Value| user.as_inst().is_some_and(|user| target.analyses.dominates(last, user));
             let ours: Set<Value> = copy.accesses.pointers.iter().map(|(pointer, _)| *pointer).collect();
             if let Some(early) = readers.address_uses().find(|at| ours.contains(&at.get()) && !follows(at.user)) {
                 return kept(early.user, Reason::SourceNotAvailable);
@@ -249,9 +248,9 @@ fn start_of(copy: &Copy, space: Space, context: &Context, target: &Target, table
 
 /// If the source's address is computed in the function, checks that it is known wherever the copy's is used. Pointers
 /// that come earlier must be at a constant offset, and are returned with it.
-fn hoisted_pointers(copy: &Copy, readers: &Readers, order: &Order) -> Result<Vec<(Value, i64)>, Kept> {
+fn hoisted_pointers(copy: &Copy, readers: &Readers, target: &Target) -> Result<Vec<(Value, i64)>, Kept> {
     let Some(base) = copy.source().and_then(|source| source.base.as_inst()) else { return Ok(Vec::new()) };
-    let follows = |value: Value| value.as_inst().is_some_and(|inst| order.dominates(base, inst));
+    let follows = |value: Value| value.as_inst().is_some_and(|inst| target.analyses.dominates(base, inst));
     require(base.block().first_insertion_point().is_some(), base, Reason::SourceNotAvailable)?;
     let mut hoisted = Vec::new();
     for (position, (pointer, offsets)) in copy.accesses.pointers.iter().enumerate() {

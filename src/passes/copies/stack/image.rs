@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::fill::{Bytes, Fill, Origin, Write};
-use super::order::Order;
 use super::restrict::RestrictCheck;
 use super::table;
 use crate::analysis::{Access, AccessAnalysis, Accesses, Offsets};
@@ -15,7 +14,7 @@ use crate::ir::{Block, Inst, Space, Value, aligned_at};
 use crate::passes::copies::fields::Fields;
 use crate::passes::copies::reason::{Kept, Reason, kept, require};
 use crate::passes::copies::serialised;
-use crate::passes::copies::source::{Source, SourceKind, Sources};
+use crate::passes::copies::source::{Poison, Source, SourceKind, Sources};
 use crate::{OrderedMap, Set};
 
 /// The most gaps between writes that are checked against every read.
@@ -56,9 +55,9 @@ pub struct Prover<'a, 'b> {
     pub context: &'a Context<'a>,
     pub target: &'a Target,
     pub reachable: &'a Set<Block>,
-    pub order: &'a Order,
     pub restrict: &'a RestrictCheck,
     pub sources: &'a mut Sources,
+    pub poison: &'a mut Poison,
     pub analysis: &'a mut AccessAnalysis<'b>,
 }
 
@@ -96,15 +95,15 @@ impl Prover<'_, '_> {
         let (copied, not_copied): (Vec<_>, Vec<_>) = writes.iter().partition(|write| is_copied(write));
         let (literal, not_literal): (Vec<_>, Vec<_>) = writes.iter().partition(|write| self.is_literal(write));
         let prefers_table = origin.is_none() || not_literal.len() < not_copied.len();
-        let as_table = || self.as_table(&facts, literal, &not_literal);
-        let as_source = || match origin {
-            Some((origin, source)) => self.as_source(&facts, (origin.start, source), copied, &not_copied),
+        let as_table = |prover: &Self| prover.as_table(&facts, literal, &not_literal);
+        let as_source = |prover: &mut Self| match origin {
+            Some((origin, source)) => prover.as_source(&facts, (origin.start, source), copied, &not_copied),
             None => kept(object, Reason::Written),
         };
         if prefers_table {
-            as_table().or_else(|first| as_source().map_err(|_| first))
+            as_table(self).or_else(|first| as_source(self).map_err(|_| first))
         } else {
-            as_source().or_else(|first| as_table().map_err(|_| first))
+            as_source(self).or_else(|first| as_table(self).map_err(|_| first))
         }
     }
 
@@ -141,7 +140,13 @@ impl Prover<'_, '_> {
             }
     }
 
-    fn as_source(&self, facts: &Facts, from: (i64, Source), writes: Vec<Write>, rest: &[Write]) -> Result<Copy, Kept> {
+    fn as_source(
+        &mut self,
+        facts: &Facts,
+        from: (i64, Source),
+        writes: Vec<Write>,
+        rest: &[Write],
+    ) -> Result<Copy, Kept> {
         let (&Facts { object, size, .. }, (start, source)) = (facts, from);
         let fields = self.fields(facts, &writes, rest)?;
         let is_held = source.holds(start..start + size as i64);
@@ -156,15 +161,15 @@ impl Prover<'_, '_> {
         let ranges = merged(writes.iter().filter_map(Write::range));
         let unwritten = early.or_else(|| read_outside(&ranges, facts));
         if let Some(read) = unwritten {
-            require(source.is_free_of_poison(self.target), read, Reason::ReadsUnwritten)?;
+            require(source.is_free_of_poison(self.target, self.poison), read, Reason::ReadsUnwritten)?;
         }
         if let Some(padded) = writes.iter().find(|write| write.fill.skips_padding(self.target.layout)) {
-            require(!source.may_be_given_poison(), padded.fill.inst, Reason::ReadsUnwritten)?;
+            require(!source.may_be_given_poison(self.poison), padded.fill.inst, Reason::ReadsUnwritten)?;
         }
         if source.kind == SourceKind::CallerOwned && self.target.gpu.exists() && !source.is_on_stack(self.target) {
             // The link may inline a helper after a synchronisation.
             require(self.target.is_in_kernel() || !self.context.options.before_link, object, Reason::SourceMayChange)?;
-            self.restrict.check(&writes, &facts.reads, self.order, self.target)?;
+            self.restrict.check(&writes, &facts.reads, self.target)?;
         }
         let is_in_bank = matches!(source.kind, SourceKind::Parameter | SourceKind::Aggregate)
             || self.target.memory(source.space) == Some(Memory::Constant);
@@ -199,7 +204,7 @@ impl Prover<'_, '_> {
         if last.is_ok() {
             writes.sort_by(|a, b| match (a.fill.inst, b.fill.inst) {
                 (a, b) if a == b => Ordering::Equal,
-                (a, b) if self.order.dominates(a, b) => Ordering::Less,
+                (a, b) if self.target.analyses.dominates(a, b) => Ordering::Less,
                 _ => Ordering::Greater,
             });
         }
@@ -228,7 +233,7 @@ impl Prover<'_, '_> {
     ///
     /// If `a` dominates `b` and `b` dominates `c`, every path from `a` to `c` passes `b`. So the order holds in loops.
     fn last_write(&self, facts: &Facts, writes: &[Write]) -> Result<Inst, Inst> {
-        let dominates = |first, second| self.order.dominates(first, second);
+        let dominates = |first, second| self.target.analyses.dominates(first, second);
         let (mut first, mut last) = (writes[0].fill.inst, writes[0].fill.inst);
         for inst in writes[1..].iter().map(|write| write.fill.inst) {
             if dominates(last, inst) {

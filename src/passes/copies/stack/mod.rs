@@ -3,9 +3,7 @@
 //! ```text
 //! %copy = alloca [64 x float], addrspace(5)
 //! call void @llvm.memcpy(ptr addrspace(5) %copy, ptr addrspace(4) %given, i64 256)
-//! %p = getelementptr float, ptr addrspace(5) %copy, i32 %i      =>    %p = getelementptr float, ptr addrspace(4)
-//! %given, i32 %i %v = load float, ptr addrspace(5) %p                                %v = load float, ptr addrspace(4)
-//! %p
+//! %v = load float, ptr addrspace(5) (%copy + %i)      =>      %v = load float, ptr addrspace(4) (%given + %i)
 //! ```
 //!
 //! # Why it is sound
@@ -28,7 +26,6 @@ mod aggregates;
 mod fill;
 mod group;
 mod image;
-mod order;
 mod restrict;
 mod table;
 
@@ -36,7 +33,7 @@ use std::cell::OnceCell;
 
 use super::callees::Callees;
 use super::reason::{Kept, Reason};
-use super::source::Sources;
+use super::source::{Poison, Sources};
 use crate::analysis::{AccessAnalysis, Effort, feeding_values};
 use crate::gpu::Target;
 use crate::host::{Change, Context};
@@ -46,12 +43,15 @@ use crate::{OrderedMap, OrderedSet, Set};
 use fill::Survey;
 use group::{CleanUp, Group};
 use image::{Copy, Image, Prover};
-use order::Order;
 use restrict::RestrictCheck;
 use table::Tables;
 
+/// The longest chain of copies of copies that goes. Each link costs a new look at the callees.
+const MOST_ROUNDS: usize = 32;
+
 pub fn run(context: &Context, callees: &mut Callees) {
-    let mut pass = Pass { context, callees, tables: Tables::default(), edited: OrderedSet::default() };
+    let (tables, poison, edited) = Default::default();
+    let mut pass = Pass { context, callees, tables, poison, edited };
     let mut functions: Vec<Function> = context.module.definitions().collect();
     while !functions.is_empty() {
         let known = pass.callees.copies().len();
@@ -70,6 +70,7 @@ struct Pass<'a, 'b> {
     context: &'a Context<'a>,
     callees: &'a mut Callees<'b>,
     tables: Tables,
+    poison: Poison,
     /// The functions that have lost a copy.
     edited: OrderedSet<Function>,
 }
@@ -85,9 +86,12 @@ impl Pass<'_, '_> {
         let mut all: Vec<Candidates> =
             functions.iter().filter_map(|&function| Candidates::of(context, function, &mut analysis)).collect();
         let mut active: Vec<&mut Candidates> = all.iter_mut().collect();
-        while !active.is_empty() {
+        for _ in 0..MOST_ROUNDS {
             self.round(&mut active, &mut analysis);
             active.retain_mut(|found| found.has_more());
+            if active.is_empty() {
+                break;
+            }
             analysis = AccessAnalysis::new(context, Effort::Quick);
         }
         all.iter().filter(|found| found.left.aggregates.is_empty()).for_each(|found| found.report_failures(context));
@@ -109,7 +113,7 @@ impl Pass<'_, '_> {
         self.callees.forget();
         let mut groups = Vec::new();
         for (index, found) in all.iter_mut().enumerate() {
-            groups.extend(found.plan(self.context, self.callees, analysis).into_iter().map(|group| (index, group)));
+            groups.extend(found.plan(self, analysis).into_iter().map(|group| (index, group)));
         }
         // Callees are copied as they were checked. Only a group without calls can give a checked parameter new readers.
         groups.sort_by_key(|(_, group)| group.readers.calls.is_empty());
@@ -151,7 +155,6 @@ impl Pass<'_, '_> {
 struct Candidates {
     target: Target,
     reachable: Set<Block>,
-    order: Order,
     restrict: RestrictCheck,
     /// The values that must not become uniform.
     feeding: OnceCell<Set<Value>>,
@@ -180,13 +183,14 @@ impl Candidates {
         let survey = Survey::of(function, &target, &mut sources, analysis);
         let round: OrderedSet<Inst> = survey.suspects.iter().map(|suspect| suspect.object).collect();
         let (_, reachable) = (!round.is_empty()).then(|| function.reachable())?;
-        let (order, (restrict, feeding, left)) = (Order::new(target.analyses), Default::default());
-        Some(Self { target, reachable, order, restrict, feeding, sources, survey, round, left })
+        let (restrict, feeding, left) = Default::default();
+        Some(Self { target, reachable, restrict, feeding, sources, survey, round, left })
     }
 
-    fn plan(&mut self, context: &Context, callees: &mut Callees, analysis: &mut AccessAnalysis) -> Vec<Group> {
-        let Self { target, reachable, order, restrict, sources, left: Left { failures, .. }, .. } = self;
-        let mut prover = Prover { context, target, reachable, order, restrict, sources, analysis };
+    fn plan(&mut self, pass: &mut Pass, analysis: &mut AccessAnalysis) -> Vec<Group> {
+        let Pass { context, callees, poison, .. } = pass;
+        let Self { target, reachable, restrict, sources, left: Left { failures, .. }, .. } = self;
+        let mut prover = Prover { context, target, reachable, restrict, sources, poison, analysis };
         let prove = |object: Inst| prover.prove(object).map_err(|kept| failures.insert(object, kept)).ok();
         let copies = std::mem::take(&mut self.round).into_iter().filter_map(prove).collect();
         let mut groups = Vec::new();
@@ -207,9 +211,6 @@ impl Candidates {
         if self.round.is_empty() && !std::mem::replace(&mut self.left.has_retried, true) {
             let merged = self.left.failures.iter().filter(|(_, kept)| kept.reason == Reason::MixedWithStack);
             self.round = merged.map(|(&object, _)| object).filter(|object| !object.is_erased()).collect();
-        }
-        if !self.round.is_empty() {
-            self.order.remember(self.reachable.iter().copied());
         }
         !self.round.is_empty()
     }

@@ -8,7 +8,6 @@
 use std::cell::OnceCell;
 
 use super::fill::Write;
-use super::order::Order;
 use crate::Set;
 use crate::analysis::{Access, Linear, addresses, after_synchronising, synchronises};
 use crate::gpu::{Intrinsic, Memory, Target};
@@ -26,10 +25,10 @@ pub struct RestrictCheck {
 
 impl RestrictCheck {
     /// `writes` make the copy. They follow one another, and come before all `reads`.
-    pub fn check(&self, writes: &[Write], reads: &[&Access], order: &Order, target: &Target) -> Result<(), Kept> {
+    pub fn check(&self, writes: &[Write], reads: &[&Access], target: &Target) -> Result<(), Kept> {
         let late = self.after_synchronising.get_or_init(|| after_synchronising(target.analyses.function()));
         let readers = writes.iter().map(|write| write.fill.reader());
-        let first = readers.reduce(|first, other| if order.dominates(other, first) { other } else { first });
+        let first = readers.reduce(|first, other| if target.analyses.dominates(other, first) { other } else { first });
         let mut work = Vec::new();
         for site in reads.iter().map(|read| read.site) {
             let is_call = site.as_call().is_some_and(|call| call.intrinsic().is_none());

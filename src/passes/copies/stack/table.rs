@@ -9,6 +9,8 @@ const NAME: &str = "spacefold.table";
 
 /// The largest table, in bytes.
 const LARGEST: u64 = 1 << 16;
+/// The shortest run of zeros that is kept apart.
+const ZERO_RUN: usize = 128;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Cell {
@@ -101,15 +103,22 @@ fn assemble(cells: &[Cell], module: Module, target: &Target) -> Option<Value> {
                 // PTX spells a table with addresses as an array of whole generic addresses.
                 let is_aligned = at % size == 0 && 8 * size as u32 == target.layout.pointer_bits(Space::GENERIC);
                 (is_intact && is_aligned).then_some(())?;
-                members.extend((!bytes.is_empty()).then(|| module.bytes(&std::mem::take(&mut bytes))));
+                members.extend(runs(&std::mem::take(&mut bytes), module));
                 members.push(pointer);
                 (at, unit) = (at + size, size);
             }
         }
     }
     bytes.resize(bytes.len().next_multiple_of(unit), 0);
-    members.extend((!bytes.is_empty()).then(|| module.bytes(&bytes)));
+    members.extend(runs(&bytes, module));
     Some(if let [only] = members[..] { only } else { module.packed(&members) })
+}
+
+/// Arrays with these bytes. Long runs of zeros are arrays of their own, which take no room in the IR.
+fn runs(bytes: &[u8], module: Module) -> Vec<Value> {
+    let blocks: Vec<&[u8]> = bytes.chunks(ZERO_RUN).collect();
+    let is_zero = |block: &[u8]| block.iter().all(|&byte| byte == 0);
+    blocks.chunk_by(|a, b| is_zero(a) == is_zero(b)).map(|run| module.bytes(&run.concat())).collect()
 }
 
 /// Where a table is fastest when threads read different entries.
