@@ -13,6 +13,7 @@ from bench import (
     cost,
     counts,
     document,
+    kernels,
     options,
     scaling,
     tables,
@@ -92,6 +93,14 @@ def run_check(run: Run, args: Namespace) -> Report:
     )
 
 
+def run_kernels(run: Run, args: Namespace) -> Report:
+    work = [(unit, config) for unit in chosen_units(args) for config in ("stock", "spacefold")]
+    results = compile_all(run, args, work)
+    if failures := errors(results):
+        return Report("", "", failures)
+    return kernels.compare(run, list(zip(results[::2], results[1::2], strict=True)), args.also)
+
+
 def run_link(run: Run, args: Namespace) -> Report:
     configs = ("spacefold", "link", "link-spacefold")
     results = compile_all(
@@ -118,6 +127,7 @@ def run_scaling(run: Run, args: Namespace) -> Report:
 COMMANDS = {
     "counts": run_counts,
     "check": run_check,
+    "kernels": run_kernels,
     "link": run_link,
     "cost": run_cost,
     "passes": run_passes,

@@ -71,10 +71,11 @@ def link(cache: Cache, unit: Unit, plugin: Plugin | None) -> Step:
     return cache.run(llvm("opt"), [*options, *passes, bitcode, "-o", OUTPUT])
 
 
-def llc(cache: Cache, unit: Unit, bitcode: Path) -> Step:
+def llc(cache: Cache, unit: Unit, bitcode: Path, cpu: str = "") -> Step:
     # This is the PTX version that clang picks for CUDA 12.9.
     features = ["-mattr=+ptx88"] if unit.target == "NVPTX" else []
-    return cache.run(llvm("llc"), ["-O3", f"-mcpu={unit.cpu}", *features, bitcode, "-o", OUTPUT])
+    options = ["-O3", f"-mcpu={cpu or unit.cpu}", *features]
+    return cache.run(llvm("llc"), [*options, bitcode, "-o", OUTPUT])
 
 
 def nvcc_arguments(unit: Unit) -> list[str]:
@@ -108,9 +109,18 @@ def clang(cache: Cache, unit: Unit, plugin: Plugin | None) -> Step:
     return cache.run(llvm("clang"), arguments, salt=digest(unit.bitcode))
 
 
-def ptxas(cache: Cache, unit: Unit, ptx: Path, only_kernels: Sequence[str]) -> Step:
-    entries = [f"--entry={','.join(only_kernels)}"] if only_kernels else []
-    return cache.run(unit.cuda("ptxas"), ["-v", f"-arch={unit.cpu}", *entries, ptx, "-o", OUTPUT])
+def ptxas(
+    cache: Cache, unit: Unit, ptx: Path, entries: Sequence[str], cpu: str = "", rdc: bool = False
+) -> Step:
+    """It compiles only `entries`, if there are any."""
+    options = ["-v", f"-arch={cpu or unit.cpu}", *(["-c"] if rdc else [])]
+    options += [f"--entry={','.join(entries)}"] if entries else []
+    return cache.run(unit.cuda("ptxas"), [*options, ptx, "-o", OUTPUT])
+
+
+def nvlink(cache: Cache, unit: Unit, cubin: Path) -> Step:
+    named = cache.keep(cubin.read_bytes(), "cubin")  # It goes by the suffix.
+    return cache.run(unit.cuda("nvlink"), ["-v", f"-arch={unit.cpu}", named, "-o", OUTPUT])
 
 
 def amdgpu_object(cache: Cache, unit: Unit, assembly: Path) -> Step:
