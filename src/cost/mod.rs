@@ -2,4 +2,5 @@
 
 pub mod growth;
 mod pressure;
+pub mod sunk;
 pub mod widest_launch;

@@ -55,6 +55,7 @@ pub const PASSES: &[Row] = &[
     claim(c"spacefold-privatise", OnModule(privatise::run)),
     Row { before_link: Some(propagate::wait_for_link), ..claim(c"spacefold-propagate", OnModule(propagate::run)) },
     claim(c"spacefold-hidden-args", OnModule(hidden_args::run)),
+    claim(c"spacefold-unsink", OnFunction(unsink::run)),
     required(c"spacefold-memmoves", OnModule(memmoves::run)),
     required(c"spacefold-kernel-calls", OnModule(kernel_calls::run)),
     fold(c"print<spacefold-accesses>", OnModule(print_accesses::run)),

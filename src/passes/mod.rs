@@ -14,3 +14,4 @@ pub mod print_accesses;
 pub mod print_constraints;
 pub mod privatise;
 pub mod propagate;
+pub mod unsink;

@@ -11,38 +11,41 @@ pub fn parse(cpu: &str, features: &str) -> Option<Subtarget> {
         None => name.get(..name.len().checked_sub(1)?)?.split_at_checked(name.len().checked_sub(2)?)?,
     };
     let version: (u32, u32) = (major.parse().ok()?, minor.parse().ok()?);
-    let (stack_is_per_lane, has_shared_saturating_subtraction) = match version {
-        (6..=9, _) | (10, ..=1) | (12, 0) => (true, true),
-        // These have `usub_sat` only for global memory, and the back end expects them to have both.
-        (10 | 11, _) => (true, false),
-        (12, 5) => (false, true),
-        _ => return None,
-    };
     let has = |wanted| features.split(',').any(|feature| feature == wanted);
-    Some(Subtarget {
-        stack_is_per_lane: stack_is_per_lane && !has("+globally-addressable-scratch"),
-        has_aperture_registers: version.0 >= 9 && !has("-aperture-regs"),
-        trap_finds_its_queue: version.0 >= 9,
-        has_shared_saturating_subtraction,
+    let usual = Subtarget {
+        stack_is_per_lane: !has("+globally-addressable-scratch"),
+        has_aperture_registers: !has("-aperture-regs"),
+        trap_finds_its_queue: true,
+        has_shared_saturating_subtraction: true,
         ..Subtarget::default()
-    })
+    };
+    match version {
+        (6..=8, _) => Some(Subtarget { has_aperture_registers: false, trap_finds_its_queue: false, ..usual }),
+        (9, _) | (10, ..=1) | (12, 0) => Some(usual),
+        // These have `usub_sat` only for global memory, and the back end expects them to have both.
+        (10 | 11, _) => Some(Subtarget { has_shared_saturating_subtraction: false, ..usual }),
+        (12, 5) => Some(Subtarget { stack_is_per_lane: false, ..usual }),
+        _ => None,
+    }
 }
 
 #[test]
 fn each_family_is_known() {
-    for (cpu, features, expected) in [
-        ("gfx803", "", [false, false, true, true]),
-        ("gfx90a", "", [true; 4]),
-        ("gfx942", "+dpp,-aperture-regs", [false, true, true, true]),
-        ("gfx10-3-generic", "", [true, true, true, false]),
-        ("gfx12-generic", "", [true; 4]),
-        ("gfx1201", "+globally-addressable-scratch", [true, true, false, true]),
-        ("gfx1251", "", [true, true, false, true]),
-        ("gfx1300", "", [false; 4]),
-        ("gfx", "", [false; 4]),
+    for (cpu, features, lacks) in [
+        ("gfx803", "", "apertures queue"),
+        ("gfx90a", "", ""),
+        ("gfx942", "+dpp,-aperture-regs", "apertures"),
+        ("gfx10-3-generic", "", "usub_sat"),
+        ("gfx12-generic", "", ""),
+        ("gfx1201", "+globally-addressable-scratch", "own-stack"),
+        ("gfx1251", "", "own-stack"),
+        ("gfx1300", "", "apertures queue own-stack usub_sat"),
+        ("gfx", "", "apertures queue own-stack usub_sat"),
     ] {
         let it = parse(cpu, features).unwrap_or_default();
-        let queue = [it.has_aperture_registers, it.trap_finds_its_queue];
-        assert_eq!([queue, [it.stack_is_per_lane, it.has_shared_saturating_subtraction]].concat(), expected, "{cpu}");
+        assert_eq!(it.has_aperture_registers, !lacks.contains("apertures"), "{cpu}");
+        assert_eq!(it.trap_finds_its_queue, !lacks.contains("queue"), "{cpu}");
+        assert_eq!(it.stack_is_per_lane, !lacks.contains("own-stack"), "{cpu}");
+        assert_eq!(it.has_shared_saturating_subtraction, !lacks.contains("usub_sat"), "{cpu}");
     }
 }

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-const PLUGIN_PASSES: [&str; 9] = [
+const PLUGIN_PASSES: [&str; 10] = [
     "spacefold-const-casts",
     "spacefold-load-casts",
     "spacefold-copies",
@@ -22,6 +22,7 @@ const PLUGIN_PASSES: [&str; 9] = [
     "spacefold-propagate",
     "spacefold-forward",
     "spacefold-hidden-args",
+    "spacefold-unsink",
     "spacefold",
     "default<O3>|lto<O3>|default<O3> then stock default<O3>",
 ];

@@ -28,6 +28,7 @@ mod copies;
 mod hidden;
 mod routes;
 mod sources;
+mod sunk;
 mod threads;
 mod uses;
 mod writer;
@@ -127,6 +128,7 @@ impl Writer {
             (1, Self::handshake),
             (4, Self::contended_atomics),
             (2, Self::recursive_frames),
+            (1, Self::sunk_arithmetic),
             (when(amdgpu, 12), Self::hidden_arguments),
             (when(!amdgpu && self.simulated, 1), Self::cluster_peer),
         ])(self);
