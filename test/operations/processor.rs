@@ -1,4 +1,4 @@
-//! The processors, and the tools that compile for them.
+//! The tools that compile for a processor. `main.rs` lists the processors.
 
 use std::collections::BTreeSet;
 use std::fs;
