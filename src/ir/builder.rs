@@ -6,6 +6,7 @@ use inkwell::intrinsics::Intrinsic;
 use inkwell::types::BasicType;
 use inkwell::values::{AsValueRef, BasicValue, InstructionOpcode as Opcode, IntValue, PointerValue};
 use inkwell::{AtomicRMWBinOp, InlineAsmDialect, IntPredicate};
+use llvm_sys::core::LLVMPositionBuilderBeforeInstrAndDbgRecords;
 
 use super::call::InlineAsm;
 use super::ffi;
@@ -93,11 +94,16 @@ impl Builder {
         self.inst(self.inner.build_conditional_branch(integer(condition), yes.0, no.0))
     }
 
-    /// A phi of one or more values, each with the block that it comes from.
-    pub fn phi(&self, incoming: &[(Value, Block)]) -> Inst {
-        let phi = self.inner.build_phi(incoming[0].0.ty(), "");
+    /// A phi at the start of `block`, of one or more values, each with the block that it comes from.
+    pub fn phi(block: Block, incoming: &[(Value, Block)]) -> Inst {
+        let builder = Self::before(block.instructions().next().expect("a terminator"));
+        // SAFETY: a live builder, and an instruction in a block.
+        unsafe {
+            LLVMPositionBuilderBeforeInstrAndDbgRecords(builder.inner.as_mut_ptr(), builder.source.as_value_ref())
+        }
+        let phi = builder.inner.build_phi(incoming[0].0.ty(), "");
         incoming.iter().for_each(|(value, block)| phi.iter().for_each(|phi| phi.add_incoming(&[(value, block.0)])));
-        self.inst(phi)
+        builder.inst(phi)
     }
 
     /// A cast of any kind, or `value` itself if it has the type.

@@ -69,8 +69,7 @@ fn copy_for(call: Call, target: Function) -> Call {
     let copy = call.duplicate_before(arms[0].terminator(), call.ty());
     call.insert_before(arms[1].terminator());
     if call.is_used() {
-        let merge = Builder::before(end.first_insertion_point().expect("the rest of the block"));
-        let phi = merge.phi(&[(call.ty().poison(), arms[1]), (copy.value(), arms[0])]);
+        let phi = Builder::phi(end, &[(call.ty().poison(), arms[1]), (copy.value(), arms[0])]);
         call.replace_uses_with(phi.value());
         phi.set_operand(0, call.value());
     }
