@@ -1,6 +1,7 @@
 """Compare each kernel with its stock build: occupancy, spills, shared memory and widest launch."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ WIDEST_LAUNCH_REGISTERS = 64
 
 BOUNDED = re.compile(r"\.entry (\S+?)\([^{;]*\.(?:maxntid|reqntid)")
 LINKED = re.compile(r"properties for '([^']+)':\n.*used (\d+) registers")
+SPILLS = re.compile(r"properties for (\S+)\n.* (\d+) bytes spill stores")
 AMDGPU_KERNEL = re.compile(
     r"\.amdhsa_kernel (\S+).*?; NumVgprs: (\d+).*?; ScratchSize: (\d+)"
     r".*?; LDSByteSize: (\d+).*?; Occupancy: (\d+)",
@@ -71,16 +73,32 @@ def warps(registers: int, cpu: str) -> int:
     return min(MOST_WARPS[cpu], 4 * (PART_REGISTERS // (32 * allocated)))
 
 
-def read_ptxas(log: str, link_log: str, ptx: str, cpu: str) -> Iterator[tuple[str, Kernel]]:
-    """Only the link knows the registers of relocatable code with its callees."""
-    bounded, linked = set(BOUNDED.findall(ptx)), dict(LINKED.findall(link_log))
+def read_ptxas(log: str, ptx: str, cpu: str) -> dict[str, Kernel]:
+    """Each kernel's part of the log also lists its own copies of its callees."""
+    bounded, kernels = set(BOUNDED.findall(ptx)), {}
     for part in log.split("Compiling entry function '")[1:]:
         name = part.partition("'")[0]
-        registers = int(linked.get(name) or re.findall(r"Used (\d+) registers", part)[0])
-        stack = int(re.findall(r"(\d+) bytes stack frame", part)[0])
-        spills = assembly.total(r"(\d+) bytes spill stores", part)
-        shared = assembly.total(r"(\d+) bytes smem", part)
-        yield name, Kernel(registers, warps(registers, cpu), stack, spills, shared, name in bounded)
+        registers = int(re.findall(r"Used (\d+) registers", part)[0])
+        kernels[name] = Kernel(
+            registers,
+            warps(registers, cpu),
+            stack=int(re.findall(r"(\d+) bytes stack frame", part)[0]),
+            spills=assembly.total(r"(\d+) bytes spill stores", part),
+            shared=assembly.total(r"(\d+) bytes smem", part),
+            is_bounded=name in bounded,
+        )
+    return kernels
+
+
+def link(kernels: dict[str, Kernel], logs: str, code: assembly.Code, cpu: str) -> None:
+    """Give relocatable kernels the registers and spills of their callees, from both tools' logs."""
+    spills = dict(SPILLS.findall(logs))
+    for name, used in LINKED.findall(logs):
+        total = sum(int(spills.get(it, 0)) for it in code.kernels[name]["reaches"])
+        registers = int(used)
+        kernels[name] = replace(
+            kernels[name], registers=registers, warps=warps(registers, cpu), spills=total
+        )
 
 
 def read_amdgpu(text: str, code: assembly.Code) -> Iterator[tuple[str, Kernel]]:
@@ -98,13 +116,14 @@ def kernels_of(run: Run, result: Result, build: str) -> dict[str, Kernel]:
         cpu, is_relocatable = BUILDS.get(build, (unit.cpu, False))
         path = compilers.llc(run.cache, unit, files["bc"], cpu).output
         step = compilers.ptxas(run.cache, unit, path, [], cpu, is_relocatable)
-        link = compilers.nvlink(run.cache, unit, step.output) if is_relocatable else None
-        link_log = link.stderr.read_text() if link else ""
-        found = read_ptxas(step.stderr.read_text(), link_log, path.read_text(), cpu)
+        log = step.stderr.read_text()
+        kernels = read_ptxas(log, path.read_text(), cpu)
+        if is_relocatable:
+            log += compilers.nvlink(run.cache, unit, step.output).stderr.read_text()
+            link(kernels, log, code, cpu)
     else:
-        found = read_amdgpu(path.read_text(), code)
-    kernels = {}
-    for name, kernel in found:
+        kernels = dict(read_amdgpu(path.read_text(), code))
+    for name, kernel in kernels.items():
         counted = code.kernels[name]
         calls = sum(code.symbols[it]["instructions"] > 0 for it in counted["reaches"]) > 1
         is_plain = not (counted["generic_accesses"] or kernel.stack or calls)
@@ -142,7 +161,13 @@ def compare(run: Run, results: Sequence[tuple[Result, Result]], builds: Sequence
     """`results` are those of stock LLVM and of the plugin, for each unit."""
 
     def pairs_of(build: str, stock: Result, ours: Result) -> list[Pair]:
-        before, after = (kernels_of(run, it, build) for it in (stock, ours))
+        try:
+            before = kernels_of(run, stock, build)
+        except StepError as error:
+            # Its source may have chosen instructions that this processor lacks.
+            print(f"note: {stock.unit.name} is left out of {build}: {error}", file=sys.stderr)
+            return []
+        after = kernels_of(run, ours, build)
         return [Pair(stock.unit.name, kernel, after[name]) for name, kernel in before.items()]
 
     work = [(both[0].unit.cpu, *both) for both in results]

@@ -2,16 +2,20 @@ from dataclasses import replace
 
 import pytest
 
-from bench.kernels import Kernel, Pair, read_ptxas, summary_row, warps
+from bench.assembly import Code
+from bench.kernels import Kernel, Pair, link, read_ptxas, summary_row, warps
 
 LOG = """ptxas info    : Compiling entry function 'a' for 'sm_90'
+ptxas info    : Function properties for a
     16 bytes stack frame, 8 bytes spill stores, 8 bytes spill loads
 ptxas info    : Used 40 registers, 256 bytes smem
 ptxas info    : Compiling entry function 'b' for 'sm_90'
     0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
 ptxas info    : Used 24 registers
+ptxas info    : Function properties for helper
+    16 bytes stack frame, 12 bytes spill stores, 12 bytes spill loads
 """
-LINK = "nvlink info    : Function properties for 'b':\nnvlink info    : used 70 registers, 0 stack\n"
+LINK = "nvlink info    : Function properties for 'a':\nnvlink info    : used 70 registers, 0 stack\n"
 PTX = ".visible .entry a(\n.param .u64 p\n)\n{\n}\n.visible .entry b()\n.maxntid 256\n{\n}\n"
 
 
@@ -24,11 +28,17 @@ def test_occupancy_falls_in_steps():
     assert warps(32, "sm_86") == warps(40, "sm_86") == 48
 
 
-def test_the_link_has_the_last_word_on_registers():
-    assert dict(read_ptxas(LOG, LINK, PTX, "sm_90")) == {
+def test_a_kernel_has_its_own_part_of_the_log():
+    assert read_ptxas(LOG, PTX, "sm_90") == {
         "a": kernel(40, stack=16, spills=8, shared=256),
-        "b": kernel(70, is_bounded=True),
+        "b": kernel(24, is_bounded=True, spills=12),
     }
+
+
+def test_a_linked_kernel_has_what_its_callees_need():
+    kernels = read_ptxas(LOG, PTX, "sm_90")
+    link(kernels, LOG + LINK, Code({"a": {"reaches": ["a", "helper"]}}, {}), "sm_90")
+    assert kernels["a"] == kernel(70, stack=16, spills=20, shared=256)
 
 
 @pytest.mark.parametrize(
