@@ -22,10 +22,9 @@ const MOST_PASSES: &str = "40";
 
 /// Each `cfg` name, with the header under `llvm/` and the text in it that show the capability. A version number would
 /// not do, as vendors' builds take theirs from the next release.
-const CAPABILITIES: [(&str, &str, &str); 8] = [
+const CAPABILITIES: [(&str, &str, &str); 7] = [
     ("has_codegen_callback", "Plugins/PassPlugin.h", "PreCodeGenCallback"),
     ("names_the_link_phase", "Passes/PassBuilder.h", "OptimizationLevel, ThinOrFullLTOPhase)>"),
-    ("has_fake_use", "IR/Intrinsics.td", "int_fake_use"),
     ("has_cluster_space", "Support/NVPTXAddrSpace.h", "ADDRESS_SPACE_SHARED_CLUSTER"),
     ("upgrades_kernel_annotations", "IR/AutoUpgrade.h", "UpgradeNVVMAnnotations"),
     // No header shows these three changes to the back ends, so they are tied to one that LLVM 22 made later.

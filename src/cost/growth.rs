@@ -6,6 +6,8 @@ use crate::ir::Function;
 
 /// Copies may always add this many instructions, however small the module is.
 const FREE_GROWTH: usize = 4000;
+/// The back ends' time grows with the square of a block that is longer.
+const SHORT_BLOCK: usize = 1000;
 
 /// What one pass has been allowed.
 #[derive(Default)]
@@ -14,8 +16,8 @@ pub struct Growth {
     counts: Map<Function, usize>,
     /// The instructions that copies may still add.
     room: Option<usize>,
-    /// The instructions that each function had when it was first priced.
-    sizes: Map<Function, usize>,
+    /// The instructions that each function had when it was first priced, and whether its first copy is free.
+    sizes: Map<Function, (usize, bool)>,
 }
 
 impl Growth {
@@ -29,9 +31,10 @@ impl Growth {
         let mut counts = Map::default();
         for &(original, copied) in copies {
             let count = counts.entry(original).or_insert(self.counts.get(&original).copied().unwrap_or(0));
-            // The first copy of a template takes its place too: the original stays only for other modules.
-            let copied = copied.filter(|it| *count > 0 || !it.is_inline());
-            let added = copied.map_or(0, |it| *self.sizes.entry(it).or_insert_with(|| size(it)));
+            let added = copied.map_or(0, |it| {
+                let (size, is_first_free) = *self.sizes.entry(it).or_insert_with(|| (size(it), is_first_copy_free(it)));
+                if *count == 0 && is_first_free { 0 } else { size }
+            });
             // Sealed calls would hinder the link's inliner, after which the passes run again.
             if *count >= context.options.max_clones || context.options.before_link || added > room {
                 return false;
@@ -42,4 +45,9 @@ impl Growth {
         self.room = Some(room);
         true
     }
+}
+
+/// The original of a template stays only for other modules, so its first copy costs nothing but compile time.
+fn is_first_copy_free(function: Function) -> bool {
+    function.is_inline() && function.blocks().all(|block| block.instructions().nth(SHORT_BLOCK).is_none())
 }

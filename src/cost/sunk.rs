@@ -65,9 +65,7 @@ impl Model {
         let results: Set<Inst> =
             group.iter().copied().filter(|&inst| users(inst).any(|it| !group.contains(&it))).collect();
         let (freed, held) = (self.size(&freed), self.size(&results));
-        // The back ends take a fake use of whole registers.
-        let is_whole = |it: &Inst| matches!(self.layout.size_in_bits(it.ty().scalar()), Some(32 | 64));
-        (freed >= (held + LEAST_SAVING).max(2 * held) && results.iter().all(is_whole)).then_some(())?;
+        (freed >= (held + LEAST_SAVING).max(2 * held)).then_some(())?;
 
         let before = |it: Block| it.predecessors().filter(move |_| it != home);
         let way: OrderedSet<Block> = reach([block], before).take(MOST_BLOCKS).collect();

@@ -51,7 +51,7 @@ const SCHEDULE: &[(Phase, Step)] = &[
     (Claim, OursSparing("spacefold-propagate", "no-local")),
     (Claim, CleanUp("early-cse")),
     (Claim, Ours("spacefold-hidden-args")),
-    // It claims nothing, but a fake use would keep dead code alive in a link.
+    // It claims nothing, but its assembly would keep dead code alive in a link.
     (Claim, Ours("spacefold-unsink")),
     (Legalise, Ours("spacefold-memmoves")),
     (Legalise, Ours("spacefold-kernel-calls")),

@@ -22,6 +22,8 @@ pub enum Memory {
 pub struct Features {
     /// The numbers of the spaces that a generic address can reach. The first row for a memory is its usual space.
     pub spaces: &'static [(u32, Memory)],
+    /// The constraints by which inline assembly takes a register of so many bits.
+    pub register_constraints: &'static [(u64, &'static str)],
     /// Where a table is fastest when threads read different entries.
     pub table_memory: Memory,
     /// The attribute with which a kernel takes a parameter in memory, and the memory that its address then names.
@@ -62,6 +64,7 @@ impl Features {
     /// The answers for a target that is no GPU.
     pub(super) const NONE: Self = Self {
         spaces: &[],
+        register_constraints: &[],
         table_memory: Memory::Global,
         parameter_in_memory: ("byval", None),
         parameter_in_place: None,

@@ -196,12 +196,13 @@ impl Builder {
         update
     }
 
-    pub fn inline_asm(&self, result: Type, asm: InlineAsm, arguments: &[Value]) -> Call {
+    pub fn inline_asm(&self, result: Option<Type>, asm: InlineAsm, arguments: &[Value]) -> Call {
         let types: Vec<_> = arguments.iter().map(|it| it.ty().as_basic_type_enum().into()).collect();
         let arguments: Vec<_> = arguments.iter().map(|it| it.as_basic_value_enum().into()).collect();
-        let (ty, dialect) = (result.fn_type(&types, false), Some(InlineAsmDialect::ATT));
+        let (context, dialect) = (self.source.ty().context(), Some(InlineAsmDialect::ATT));
+        let ty = result.map_or_else(|| context.void_type().fn_type(&types, false), |it| it.fn_type(&types, false));
         let InlineAsm { text, constraints, has_side_effects } = asm;
-        let code = result.context().create_inline_asm(ty, text, constraints, has_side_effects, false, dialect, false);
+        let code = context.create_inline_asm(ty, text, constraints, has_side_effects, false, dialect, false);
         Call(self.inst(self.inner.build_indirect_call(ty, code, &arguments, "")))
     }
 }

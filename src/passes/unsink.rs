@@ -3,10 +3,10 @@
 //! ```text
 //! first:  %a = load ...; %b = load ...          first:  %a = load ...; %b = load ...
 //! second: ...                             =>            %sum = fadd %a, %b
-//! last:   %sum = fadd %a, %b                            call @llvm.fake.use(%sum)
+//! last:   %sum = fadd %a, %b                            call asm sideeffect "", "v"(%sum)
 //! ```
 //!
-//! The fake use costs no instruction, and keeps later passes from sinking it again.
+//! The empty assembly keeps later passes from sinking it again. `llvm.fake.use` would crash AMDGPU's GlobalISel.
 //!
 //! # Why it is sound
 //!
@@ -15,19 +15,24 @@
 
 use petgraph::unionfind::UnionFind;
 
-use crate::cost::sunk::{self, Saving};
+use crate::cost::sunk;
+use crate::gpu;
 use crate::host::{Analyses, Change, Context};
-use crate::ir::{Block, Builder, Function, Inst, Opcode};
+use crate::ir::{Block, Builder, Function, InlineAsm, Inst, Opcode, Slot};
 use crate::{Map, OrderedMap, OrderedSet};
 
 /// The most dominators of one block that are tried.
 const MOST_LEVELS: usize = 64;
+/// The most groups that move in one function. Each costs a walk over its new block.
+const MOST_MOVES: usize = 64;
 
 pub fn run(context: &Context, function: Function) {
-    if !cfg!(has_fake_use) {
-        return;
-    }
-    let mut model = sunk::Model::of(function);
+    let constraints = gpu::of(context.module).features().register_constraints;
+    let constraint = |result: Inst| {
+        let bits = context.module.layout().size_in_bits(result.ty());
+        constraints.iter().find(|row| Some(row.0) == bits)
+    };
+    let (mut model, mut moves) = (sunk::Model::of(function), 0);
     for block in function.reachable().0.into_iter().skip(1) {
         if !model.may_pay(block, block.instructions().filter(|&inst| can_move(inst))) {
             continue;
@@ -37,9 +42,14 @@ pub fn run(context: &Context, function: Function) {
         for home in Vec::from_iter(above.take(MOST_LEVELS)).into_iter().rev() {
             for group in groups(block, home, analyses) {
                 let Some(saving) = model.price(&group, home) else { continue };
-                if context.permits("Unsunk", group[0]) {
+                let holds = saving.results.iter().map(|&result| Some((result, *constraint(result)?))).collect();
+                if let Some(holds) = holds
+                    && moves < MOST_MOVES
+                    && context.permits("Unsunk", group[0])
+                {
+                    moves += 1;
                     context.applied("Unsunk", group[0], || saving.to_string());
-                    apply(&group, home, &saving);
+                    apply(&group, home, &holds);
                     context.changed(function, Change::Instructions);
                 }
             }
@@ -74,8 +84,8 @@ fn groups(block: Block, home: Block, analyses: Analyses) -> impl Iterator<Item =
     groups.into_values()
 }
 
-/// Puts each instruction just after the last of its inputs.
-fn apply(group: &OrderedSet<Inst>, home: Block, saving: &Saving) {
+/// Puts each instruction just after the last of its inputs. `holds` has the size and constraint of each result.
+fn apply(group: &OrderedSet<Inst>, home: Block, holds: &Map<Inst, (u64, &str)>) {
     let code = Vec::from_iter(std::iter::successors(home.first_insertion_point(), |inst| inst.next()));
     // For each value, the first of `code` that comes after it.
     let mut next: Map<Inst, usize> = code.iter().copied().zip(1..).collect();
@@ -83,9 +93,14 @@ fn apply(group: &OrderedSet<Inst>, home: Block, saving: &Saving) {
         let at = inst.operands().filter_map(|input| next.get(&input.as_inst()?).copied()).max().unwrap_or(0);
         inst.insert_before(code[at]);
         next.insert(inst, at);
-        if saving.results.contains(&inst) {
-            Builder::before(code[at]).intrinsic("llvm.fake.use", &[], &[inst.value()]);
+        if let Some(&(bits, constraint)) = holds.get(&inst) {
+            let (builder, module) = (Builder::before(code[at]), home.function().module());
+            let word = builder.cast(Opcode::BitCast, inst.value(), module.int_type(bits as u32));
+            let asm = InlineAsm { text: String::new(), constraints: constraint.into(), has_side_effects: true };
+            // It stays because it is not said to return.
+            let attributes = builder.inline_asm(None, asm, &[word]).attributes(Slot::Function);
+            attributes.set_number("memory", 0);
+            attributes.add("nounwind");
         }
     }
-    home.function().allow_hidden_effects();
 }

@@ -40,6 +40,7 @@ const FEATURES: Features = Features {
     has_generic_allocas: false,
     has_unsigned_stack_offsets: true,
     has_hidden_volatile_forms: true,
+    register_constraints: &[(32, "v"), (64, "v")],
     has_scalar_loads: true,
     tail_calls_cost_stack: true,
     has_hidden_arguments: true,
@@ -124,7 +125,7 @@ impl Gpu for Amdgpu {
     /// The zero is in a vector register, which a vector load from a uniform address needs anyway.
     fn divergent_zero(&self, builder: &Builder, module: Module) -> Option<Value> {
         let asm = InlineAsm { text: String::new(), constraints: "=v,0".into(), has_side_effects: false };
-        let zero = builder.inline_asm(module.int_type(32), asm, &[module.int_type(32).zero()]);
+        let zero = builder.inline_asm(Some(module.int_type(32)), asm, &[module.int_type(32).zero()]);
         zero.attributes(Slot::Function).set_number("memory", 0);
         ["nounwind", "willreturn"].into_iter().for_each(|name| zero.attributes(Slot::Function).add(name));
         Some(zero.value())

@@ -50,7 +50,7 @@ pub fn rebuild(call: Call, pointer: Value, memory: Memory) -> Option<Inst> {
         constraints += &format!(",{data}");
     }
     let asm = InlineAsm { text: text + ";", constraints: constraints + ",~{memory}", has_side_effects: true };
-    let asm = builder.inline_asm(call.ty(), asm, &arguments);
+    let asm = builder.inline_asm(Some(call.ty()), asm, &arguments);
     asm.limit_to_argument_memory();
     asm.attributes(Slot::Function).add("nounwind");
     Some(asm.inst())

@@ -20,6 +20,7 @@ const FEATURES: Features = Features {
     // Constant memory serves one address at a time, and holds only 64 KB.
     table_memory: Global,
     parameter_in_place: Some("nvvm.grid_constant"),
+    register_constraints: &[(32, "r"), (64, "l")],
     infers_spaces_late: true,
     serialises_constant_reads: true,
     drops_moves_between_spaces: true,

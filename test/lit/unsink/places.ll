@@ -1,16 +1,19 @@
-; REQUIRES: llvm20+
 ; RUN: %opt %amdgpu -passes=spacefold-unsink -S %s -o %t.ll
 ; RUN: FileCheck %s < %t.ll
+; RUN: opt -O3 -S %t.ll | FileCheck %s --check-prefix=AGAIN
 ; RUN: llc %amdgpu %t.ll -o /dev/null
 ; RUN: %opt %nvptx -passes=spacefold-unsink %s | llc %nvptx -o /dev/null
+
+; AGAIN: asm sideeffect
 
 ; It moves to the first block that is not in a loop of its own.
 ; CHECK-LABEL: @after_the_loop(
 ; CHECK:      between:
 ; CHECK-NEXT: %ab = add
 ; CHECK-NEXT: %low = trunc
-; CHECK-NEXT: @llvm.fake.use(<8 x i32> %low)
-define <8 x i32> @after_the_loop(ptr %p, i1 %c) {
+; CHECK-NEXT: bitcast <8 x i8> %low to i64
+; CHECK-NEXT: call void asm sideeffect "", "v"(i64
+define <8 x i8> @after_the_loop(ptr %p, i1 %c) {
 entry:
   br label %first
 first:
@@ -25,15 +28,15 @@ second:
   br i1 %c, label %second, label %last
 last:
   %ab = add <8 x i64> %a, %b
-  %low = trunc <8 x i64> %ab to <8 x i32>
-  ret <8 x i32> %low
+  %low = trunc <8 x i64> %ab to <8 x i8>
+  ret <8 x i8> %low
 }
 
 ; A division may trap, on a path that never made it.
 ; CHECK-LABEL: @division(
 ; CHECK:      last:
 ; CHECK-NEXT: %ab = udiv
-define <8 x i32> @division(ptr %p, i1 %c) {
+define <8 x i8> @division(ptr %p, i1 %c) {
 entry:
   %a = load volatile <8 x i64>, ptr %p
   %b = load volatile <8 x i64>, ptr %p
@@ -44,6 +47,6 @@ second:
   br i1 %c, label %second, label %last
 last:
   %ab = udiv <8 x i64> %a, %b
-  %low = trunc <8 x i64> %ab to <8 x i32>
-  ret <8 x i32> %low
+  %low = trunc <8 x i64> %ab to <8 x i8>
+  ret <8 x i8> %low
 }

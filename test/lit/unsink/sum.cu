@@ -1,7 +1,7 @@
 // A sum that LLVM sinks past a second loop goes back to its terms, unless that saves too little.
-// REQUIRES: llvm20+
 // DEFINE: %{build} = --cuda-device-only -O3 -S %s -o - -Rpass=spacefold-unsink
 // RUN: %hip %{build} 2>&1 | FileCheck %s --check-prefixes=MOVED,AMD
+// RUN: %hip %{build} -mllvm -global-isel 2>&1 | FileCheck %s --check-prefix=MOVED
 // RUN: %cuda %{build} 2>&1 | FileCheck %s --check-prefixes=MOVED,PTX
 // RUN: %hip %{build} -DTERMS=8 2>&1 | FileCheck %s --check-prefix=STAYS
 // RUN: %hip %{build} -DTERMS=12 -DCELLS=2 2>&1 | FileCheck %s --check-prefix=STAYS
@@ -12,7 +12,7 @@
 // PTX: 0d3FF4000000000000
 // PTX: 0d3FE8000000000000
 // PTX-NOT: 0d3FF4000000000000
-// STAYS-NOT: {{remark|fake_use}}
+// STAYS-NOT: {{remark|ASMSTART}}
 // STAYS: s_endpgm
 
 #ifndef TERMS
