@@ -15,7 +15,7 @@ ptxas info    : Used 24 registers
 ptxas info    : Function properties for helper
     16 bytes stack frame, 12 bytes spill stores, 12 bytes spill loads
 """
-LINK = "nvlink info    : Function properties for 'a':\nnvlink info    : used 70 registers, 0 stack\n"
+LINK = "nvlink info    : Function properties for 'a':\nnvlink info    : used 70 registers\n"
 PTX = ".visible .entry a(\n.param .u64 p\n)\n{\n}\n.visible .entry b()\n.maxntid 256\n{\n}\n"
 
 
