@@ -1,4 +1,6 @@
 // Accesses stay generic where their spaces would let loads move up, and take the kernel past 64 registers.
+// LLVM 19 hoists all the addresses of this loop, which puts the estimate far over the limit.
+// REQUIRES: llvm22+
 // RUN: %cuda --cuda-device-only -O3 -S %s -o - -DLIVE=48 -Rpass-missed=spacefold 2>&1 | FileCheck %s --check-prefix=HELD
 // RUN: %cuda --cuda-device-only -O3 -S %s -o - -DLIVE=8 | FileCheck %s --check-prefix=MOVED
 // RUN: %cuda --cuda-device-only -O3 -S %s -o - -DLIVE=96 | FileCheck %s --check-prefix=MOVED
