@@ -18,7 +18,7 @@ const LLVM_MAJOR: u32 = if cfg!(feature = "llvm19") {
 const SHIM: [&str; 4] = ["analyses", "diagnostics", "ir", "passes"];
 
 /// LLVM names a pass by its type, and the shim has that many.
-const MOST_PASSES: &str = "40";
+const MOST_PASSES: &str = "48";
 
 /// Each `cfg` name, with the header under `llvm/` and the text in it that show the capability. A version number would
 /// not do, as vendors' builds take theirs from the next release.

@@ -46,6 +46,8 @@ namespace {
 
 cl::list<std::string> Options("spacefold-options", cl::value_desc("option,..."),
                               cl::desc("Options for every Spacefold pass"));
+cl::opt<std::string> DecisionsFile("spacefold-decisions-file", cl::value_desc("path"),
+                                   cl::desc("The file that `spacefold tune` wrote"));
 
 PreservedAnalyses preservedBy(Change Made) {
   if (Made == Change::Nothing)
@@ -162,6 +164,8 @@ size_t sf_command_line_option_count() { return Options.size(); }
 Text sf_command_line_option(size_t Index) {
   return text(Index < Options.size() ? StringRef(Options[Index]) : "");
 }
+
+Text sf_decisions_file() { return text(DecisionsFile.getValue()); }
 
 bool sf_command_line_flag(Text Name) {
   auto *Flag = cl::getRegisteredOptions().lookup(ref(Name));

@@ -2,5 +2,8 @@
 
 pub mod growth;
 mod pressure;
+mod stance;
 pub mod sunk;
 pub mod widest_launch;
+
+pub use stance::{Rewrite, Stance};

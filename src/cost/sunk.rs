@@ -1,6 +1,7 @@
 //! Whether it pays to compute values early, so that their inputs need not stay live.
 
 use super::pressure::{Pressure, registers};
+use super::stance::{Rewrite, Stance};
 use crate::ir::{Block, Function, Inst, Layout};
 use crate::{Map, OrderedSet, Set, reach};
 
@@ -79,6 +80,7 @@ impl Model {
         let pressure = self.pressure.get_or_insert_with(|| Pressure::of(self.function)).as_ref()?;
         let between = way.iter().filter(|&&it| it != home && it != block);
         let peak = between.map(|&it| *self.peaks.entry(it).or_insert_with(|| pressure.peak(it))).max()?;
-        (peak >= LEAST_PRESSURE).then_some(Saving { freed, held, results })
+        let is_pushed = Stance::of(self.function, Rewrite::Arithmetic) == Stance::Push;
+        (peak >= LEAST_PRESSURE || is_pushed).then_some(Saving { freed, held, results })
     }
 }

@@ -40,6 +40,7 @@ const fn required(name: &'static CStr, unit: Unit) -> Row {
 
 pub const PASSES: &[Row] = &[
     fold(c"spacefold", Unit::Stage(&schedule::WHOLE)),
+    fold(c"spacefold-decisions", OnModule(decisions::run)),
     fold(c"spacefold-const-casts", OnModule(const_casts::run)),
     fold(c"spacefold-cast-tables", OnModule(cast_tables::run)),
     fold(c"spacefold-global-tables", OnModule(global_tables::run)),

@@ -10,6 +10,8 @@ use crate::host::{FunctionPipeline, ModulePipeline, Parser, Point, Run, Stage};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 enum Phase {
+    /// Sees the code as the front end made it.
+    Decide,
     /// Repairs what stock passes would misread.
     Prepare,
     Fold,
@@ -32,10 +34,11 @@ enum Step {
     CleanUp(&'static str),
 }
 
-use Phase::{Claim, Fold, Legalise, Prepare};
+use Phase::{Claim, Decide, Fold, Legalise, Prepare};
 use Step::{CleanUp, Ours, OursOr, OursShowingSpaces, OursSparing};
 
 const SCHEDULE: &[(Phase, Step)] = &[
+    (Decide, Ours("spacefold-decisions")),
     (Prepare, Ours("spacefold-cast-tables")),
     // Before `copies` reads a table in its own space.
     (Fold, Ours("spacefold-global-tables")),
@@ -67,7 +70,7 @@ pub struct Phases {
 pub const WHOLE: Phases = Phases { points: &[], phases: &[Prepare, Fold, Claim, Legalise] };
 
 /// Before stock inference can misread a table of shared addresses, and before AMDGPU's link lays out shared memory.
-pub const AT_START: Phases = Phases { points: &[Point::Start, Point::LinkStart], phases: &[Prepare] };
+pub const AT_START: Phases = Phases { points: &[Point::Start, Point::LinkStart], phases: &[Decide, Prepare] };
 
 /// A table whose address was kept in a local variable shows its readers only now.
 pub const AT_SIMPLIFY: Phases = Phases { points: &[Point::Simplify], phases: &[Prepare] };

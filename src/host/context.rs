@@ -11,7 +11,7 @@ use crate::options::Options;
 use crate::{Map, Set};
 
 /// The function attribute, or `annotate` string, that keeps every pass out of a function.
-const OPT_OUT: &str = "spacefold-off";
+pub const OPT_OUT: &str = "spacefold-off";
 
 thread_local! {
     /// The functions that our passes have changed since the last clean-up, while a stage runs.
@@ -107,6 +107,11 @@ impl<'a> Context<'a> {
         };
         let step = format!("{}/{rewrite}", self.pass.to_string_lossy());
         ffi::sf_gate_permits(self.module, step.as_str().into(), subject.as_str().into())
+    }
+
+    /// Reports an error in the user's input, which fails the compilation.
+    pub fn fail(&self, message: &str) {
+        ffi::sf_error(self.module, format!("spacefold: {message}").as_str().into());
     }
 
     /// Whether anyone reads remarks. Work that only serves them can be skipped otherwise.

@@ -159,7 +159,7 @@ extern "C" fn spacefold_run_module(pass: &Pass, module: Module, own: ModuleAnaly
         Run::Module(body) => body(context),
         Run::Stage(steps) => steps(&Stage::new(context, own)),
         Run::Failing(_) if REPORTED.replace(true) => {}
-        Run::Failing(message) => ffi::sf_error(module, format!("spacefold: {message}").as_str().into()),
+        Run::Failing(message) => context.fail(message),
         Run::Function(_) => unreachable!("the shim wraps function passes"),
     });
     change != Change::Nothing

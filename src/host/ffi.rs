@@ -79,6 +79,7 @@ unsafe extern "C" {
     pub fn sf_plugin_info(info: &mut PluginInfo, version: *const c_char);
     pub safe fn sf_command_line_option_count() -> usize;
     pub safe fn sf_command_line_option(index: usize) -> Text<'static>;
+    pub safe fn sf_decisions_file() -> Text<'static>;
     pub fn sf_command_line_flag(name: Text) -> bool;
 
     pub safe fn sf_module_pipeline(builder: PassBuilder, text: Text) -> Option<ModulePasses>;

@@ -103,8 +103,12 @@ impl Attributes {
     pub fn add(self, name: &'static str) {
         match kind_of(name) {
             Some(_) => self.set_number(name, 0),
-            None => ask!(self.add_attribute(self.value.ty().context().create_string_attribute(name, ""))),
+            None => self.set_text(name, ""),
         }
+    }
+
+    pub fn set_text(self, name: &'static str, text: &str) {
+        ask!(self.add_attribute(self.value.ty().context().create_string_attribute(name, text)));
     }
 
     pub fn set_number(self, name: &'static str, number: u64) {

@@ -3,6 +3,7 @@
 pub mod cast_tables;
 pub mod const_casts;
 pub mod copies;
+pub mod decisions;
 pub mod forward;
 pub mod global_tables;
 pub mod hidden_args;

@@ -15,7 +15,7 @@
 
 use petgraph::unionfind::UnionFind;
 
-use crate::cost::sunk;
+use crate::cost::{Rewrite, Stance, sunk};
 use crate::gpu;
 use crate::host::{Analyses, Change, Context};
 use crate::ir::{Block, Builder, Function, InlineAsm, Inst, Opcode, Slot};
@@ -27,6 +27,9 @@ const MOST_LEVELS: usize = 64;
 const MOST_MOVES: usize = 64;
 
 pub fn run(context: &Context, function: Function) {
+    if Stance::of(function, Rewrite::Arithmetic) == Stance::Hold {
+        return;
+    }
     let constraints = gpu::of(context.module).features().register_constraints;
     let constraint = |result: Inst| {
         let bits = context.module.layout().size_in_bits(result.ty());

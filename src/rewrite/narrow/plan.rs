@@ -2,6 +2,7 @@
 
 use crate::analysis::{Derivation, Linear, LocalSpaces, addresses};
 use crate::cost::widest_launch::{self, Placed};
+use crate::cost::{Rewrite, Stance};
 use crate::gpu::{Intrinsic, Memory, Operation, Target, Unsupported};
 use crate::host::Context;
 use crate::ir::{Block, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
@@ -128,6 +129,11 @@ impl<'a> Plan<'a> {
     /// Drops the moves that would cost a kernel [its widest launch](widest_launch). Code that `is_exported` may be
     /// called by other modules.
     pub fn price(&mut self, context: &Context, is_exported: bool) {
+        match Stance::of(self.target.analyses.function(), Rewrite::Spaces) {
+            Stance::Hold => return self.moves.clear(),
+            Stance::Push => return,
+            Stance::Priced => {}
+        }
         let placed = |access: Inst| {
             let pointer = access.operand(addresses(access).first()?.index);
             let evident = self.spaces.space_of(pointer);

@@ -35,6 +35,7 @@ use super::callees::Callees;
 use super::reason::{Kept, Reason};
 use super::source::{Poison, Sources};
 use crate::analysis::{AccessAnalysis, Effort, feeding_values};
+use crate::cost::{Rewrite, Stance};
 use crate::gpu::Target;
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Block, Function, Inst, Opcode, Value};
@@ -178,6 +179,7 @@ struct Left {
 impl Candidates {
     fn of(context: &Context, function: Function, analysis: &mut AccessAnalysis) -> Option<Self> {
         (has_objects(function) && context.may_change(function)).then_some(())?;
+        (Stance::of(function, Rewrite::Stack) != Stance::Hold).then_some(())?;
         let target = Target::of(context, function);
         let mut sources = Sources::new(target);
         let survey = Survey::of(function, &target, &mut sources, analysis);
