@@ -17,6 +17,8 @@ const LLVM_MAJOR: u32 = if cfg!(feature = "llvm19") {
 };
 const SHIM: [&str; 4] = ["analyses", "diagnostics", "ir", "passes"];
 
+const C_INTERFACE: [(&str, &str); 2] = [("libLLVMCore.a", "Core.cpp.o"), ("libLLVMTarget.a", "Target.cpp.o")];
+
 /// LLVM names a pass by its type, and the shim has that many.
 const MOST_PASSES: &str = "48";
 
@@ -76,15 +78,30 @@ fn build() -> Result<()> {
     }
     // Without RTTI the library also loads where LLVM was built without it, as rustc's is.
     shim.flag("-fno-rtti");
+    shim.objects(c_interface()?);
     shim.files(SHIM.map(|name| format!("plugin/{name}.cpp"))).compile("spacefold_shim");
 
     // Another LLVM lacks some of the shim's functions. Bound late, they let the plugin load and name both versions.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,lazy");
-    println!("cargo::rustc-env=SPACEFOLD_LLVM_MAJOR={LLVM_MAJOR}");
 
     // Unit tests have no host to lend them LLVM.
     println!("cargo::rustc-link-search=native={}", llvm_config("--libdir")?);
     Ok(())
+}
+
+/// LLVM's C interface, as objects. A statically linked host has only the part that it calls itself, so the plugin
+/// carries its own. Where LLVM has no static libraries, every host of it is linked to libLLVM.
+fn c_interface() -> Result<Vec<PathBuf>> {
+    let (libraries, out) = (PathBuf::from(llvm_config("--libdir")?), PathBuf::from(env::var("OUT_DIR")?));
+    let mut objects = Vec::new();
+    for (library, member) in C_INTERFACE.into_iter().filter(|(library, _)| libraries.join(library).exists()) {
+        let mut extract = cc::Build::new().get_archiver();
+        let status = extract.current_dir(&out).arg("x").arg(libraries.join(library)).arg(member).status()?;
+        ensure!(status.success(), "cannot take {member} from {library}");
+        // An LLVM that was built with LTO has bitcode there, which the linker may not read.
+        objects.extend(fs::read(out.join(member))?.starts_with(b"\x7fELF").then(|| out.join(member)));
+    }
+    Ok(objects)
 }
 
 fn declare_capabilities(headers: &Path) -> Vec<&'static str> {

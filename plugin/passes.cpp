@@ -25,7 +25,8 @@ asm(".ident \"Spacefold for LLVM " LLVM_VERSION_STRING "\"");
 struct OurPass;
 
 extern "C" {
-void spacefold_check_host();
+void spacefold_check_host(Text Version);
+void spacefold_check_alone(bool IsAlone);
 Text spacefold_pass_name(size_t Index);
 bool spacefold_is_required(size_t Index);
 OurPass *spacefold_parse(PassBuilder *, Text Name, bool InFunction);
@@ -41,8 +42,12 @@ void spacefold_drop(OurPass *);
 
 namespace {
 
-// This runs before the option below is registered, which already depends on LLVM's layouts.
-[[gnu::constructor(101)]] void checkHost() { spacefold_check_host(); }
+// This runs before the options below are registered. That already depends on LLVM's layouts, and is
+// fatal if another copy of the plugin has done it.
+[[gnu::constructor(101)]] void checkHost() {
+  spacefold_check_host(text(LLVM_VERSION_STRING));
+  spacefold_check_alone(!cl::getRegisteredOptions().contains("spacefold-options"));
+}
 
 cl::list<std::string> Options("spacefold-options", cl::value_desc("option,..."),
                               cl::desc("Options for every Spacefold pass"));
@@ -166,6 +171,20 @@ Text sf_command_line_option(size_t Index) {
 }
 
 Text sf_decisions_file() { return text(DecisionsFile.getValue()); }
+
+Text sf_command_line_text(Text Name) {
+  auto *Option = cl::getRegisteredOptions().lookup(ref(Name));
+  return text(Option ? StringRef(static_cast<cl::opt<std::string> *>(Option)->getValue()) : "");
+}
+
+Text sf_source_file(Module *M) { return text(M->getSourceFileName()); }
+
+// Calls a function of the host that takes nothing and returns a string.
+Text sf_call_for_text(std::string (*Get)()) {
+  static std::string Kept;
+  Kept = Get();
+  return text(Kept);
+}
 
 bool sf_command_line_flag(Text Name) {
   auto *Flag = cl::getRegisteredOptions().lookup(ref(Name));

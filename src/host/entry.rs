@@ -1,7 +1,7 @@
 //! The functions that LLVM and the shim call. None lets a panic through.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, c_uint, c_void};
+use std::ffi::CStr;
 use std::sync::OnceLock;
 
 use super::context::Context;
@@ -65,30 +65,6 @@ pub fn plugin_info(driver: &'static dyn Driver) -> PluginInfo {
     // SAFETY: room for the struct, and a static C string.
     unsafe { ffi::sf_plugin_info(&mut info, concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()) };
     info
-}
-
-/// Runs as the library is loaded. Under another LLVM even the answer to `llvmGetPassPluginInfo` may not fit, so the
-/// only safe way to refuse is to end the process.
-#[unsafe(no_mangle)]
-extern "C" fn spacefold_check_host() {
-    const BUILT_FOR: &str = env!("SPACEFOLD_LLVM_MAJOR");
-    type GetVersion = unsafe extern "C" fn(&mut c_uint, &mut c_uint, &mut c_uint);
-    let (mut major, mut minor, mut patch) = (0, 0, 0);
-    // SAFETY: a C string. The symbol is null or has that type, and is given three places to write to.
-    let found = unsafe {
-        let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"LLVMGetVersion".as_ptr());
-        std::mem::transmute::<*mut c_void, Option<GetVersion>>(symbol)
-            .map(|get| get(&mut major, &mut minor, &mut patch))
-    };
-    let fault = match found {
-        Some(()) if major.to_string() == BUILT_FOR => return,
-        Some(()) => format!("LLVM {major}.{minor}.{patch} is loading it. Use a plugin that was built for LLVM {major}"),
-        None => "its host does not export LLVM's C interface. Use a compiler that is linked to libLLVM".to_owned(),
-    };
-    eprintln!(
-        "spacefold: error: this plugin was built for LLVM {BUILT_FOR}, but {fault}; Spacefold supports 19 to 22."
-    );
-    std::process::exit(1);
 }
 
 /// Prints why a pass cannot be built. LLVM tries a name at several levels, and its parser takes no message.

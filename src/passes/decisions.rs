@@ -10,13 +10,13 @@
 
 use std::hash::{Hash, Hasher};
 
-use spacefold_decisions::{Decision, Decisions};
+use spacefold_decisions::{Decision, Decisions, lasting_name};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::analysis::CallGraph;
 use crate::cost::Stance;
 use crate::host::{self, Context};
-use crate::ir::{Function, Slot};
+use crate::ir::{Function, Linkage, Slot};
 use crate::{Map, gpu};
 
 /// Marks a kernel that has been looked up. A link sees it optimised, and so with another fingerprint.
@@ -28,27 +28,40 @@ pub fn run(context: &Context) {
         Ok(decisions) => decisions,
         Err(error) => return context.fail(&error),
     };
-    let mut entries: Map<&str, Vec<&Decision>> = Map::default();
-    decisions.kernels.iter().for_each(|entry| entries.entry(&entry.symbol).or_default().push(entry));
+    let source = host::source_file(context.module);
+    let mut entries: Map<(&str, &str), Vec<&Decision>> = Map::default();
+    for unit in decisions.units.iter().filter(|unit| unit.is_of(&source)) {
+        unit.kernels.iter().for_each(|entry| entries.entry((&unit.arch, &entry.symbol)).or_default().push(entry));
+    }
     let (gpu, graph, mut hashes) = (gpu::of(context.module), CallGraph::of(context.module), Map::default());
-    for kernel in context.editable().filter(|&it| gpu.is_kernel(it) && !it.has(DECIDED)) {
-        let reached = graph.reached_from([kernel], &|_| true).into_keys();
-        let sum = reached.fold(0_u64, |sum, it| sum.wrapping_add(*hashes.entry(it).or_insert_with(|| hash(it))));
-        let (attributes, fingerprint) = (kernel.attributes(Slot::Function), format!("{sum:016x}"));
-        context.applied("Fingerprint", kernel, || fingerprint.clone());
+    // A kernel in another file may call what this one exports.
+    let is_entry = |function: Function| gpu.is_kernel(function) || function.linkage() == Linkage::External;
+    for function in context.editable().filter(|&it| is_entry(it) && !it.has(DECIDED)) {
+        let (attributes, name) = (function.attributes(Slot::Function), function.name());
+        let arch = attributes.text("target-cpu").unwrap_or_default();
+        let named = entries.get(&(arch.as_str(), lasting_name(&name)));
         attributes.add(DECIDED);
         context.changed_module();
+        if named.is_none() && !context.wants_remarks() {
+            continue;
+        }
+        let reached = graph.reached_from([function], &|_| true).into_keys();
+        let sum = reached.fold(0_u64, |sum, it| sum.wrapping_add(*hashes.entry(it).or_insert_with(|| hash(it))));
+        let fingerprint = format!("{sum:016x}");
+        // `spacefold tune` reads this.
+        context.applied("Fingerprint", function, || format!("{fingerprint} for {arch} in {}", source.display()));
 
-        let arch = attributes.text("target-cpu").unwrap_or_default();
-        let named = entries.get(kernel.name().as_str()).into_iter().flatten().filter(|entry| entry.arch == arch);
-        match named.clone().find(|entry| entry.fingerprint == fingerprint) {
+        // A file that is compiled twice may have two entries, and then the cautious one wins.
+        let Some(named) = named else { continue };
+        match named.iter().filter(|entry| entry.fingerprint == fingerprint).max_by_key(|entry| entry.stock) {
             Some(entry) if entry.stock => attributes.add(host::OPT_OUT),
             Some(entry) => {
-                Stance::Hold.record(kernel, &entry.hold);
-                Stance::Push.record(kernel, &entry.push);
+                Stance::Hold.record(function, &entry.hold);
+                Stance::Push.record(function, &entry.push);
             }
-            None if named.count() == 0 => {}
-            None => context.missed("StaleDecision", kernel, || "the kernel has changed since it was tuned".into()),
+            None => context.missed("StaleDecision", function, || {
+                format!("the decision for {name} is ignored, as the code has changed since it was tuned")
+            }),
         }
     }
 }
