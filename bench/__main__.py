@@ -14,6 +14,7 @@ from bench import (
     counts,
     document,
     kernels,
+    model,
     options,
     scaling,
     tables,
@@ -101,6 +102,13 @@ def run_kernels(run: Run, args: Namespace) -> Report:
     return kernels.compare(run, list(zip(results[::2], results[1::2], strict=True)), args.also)
 
 
+def run_model(run: Run, args: Namespace) -> Report:
+    results = compile_all(run, args, [(unit, "spacefold") for unit in chosen_units(args)])
+    if failures := errors(results):
+        return Report("", "", failures)
+    return model.compare(run, results)
+
+
 def run_link(run: Run, args: Namespace) -> Report:
     configs = ("spacefold", "link", "link-spacefold")
     results = compile_all(
@@ -128,6 +136,7 @@ COMMANDS = {
     "counts": run_counts,
     "check": run_check,
     "kernels": run_kernels,
+    "model": run_model,
     "link": run_link,
     "cost": run_cost,
     "passes": run_passes,

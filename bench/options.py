@@ -49,6 +49,7 @@ def parser() -> argparse.ArgumentParser:
     counts = command("counts", "compare the code of each compiler")
     check = command("check", "fail if the plugin breaks a unit or adds generic accesses")
     kernels = command("kernels", "compare each kernel's occupancy and spills with stock LLVM's")
+    model = command("model", "hold the cost model's estimates against the back ends' registers")
     link = command("link", "compare a plain build with link-time optimisation")
     cost = command("cost", "time opt -O3 with and without the plugin")
     passes = command("passes", "time our passes against stock passes")
@@ -64,7 +65,7 @@ def parser() -> argparse.ArgumentParser:
     scaling.add_argument("--size", type=positive, help="the smaller of the two sizes")
     for each in (counts, link):
         each.add_argument("--quick", action="store_true", help="stop at PTX and assembly")
-    for each in (counts, check, kernels, link):
+    for each in (counts, check, kernels, model, link):
         each.add_argument("-j", "--jobs", type=positive, default=os.cpu_count())
         each.add_argument("--results", type=Path, help="where to link outputs (CORPUS/results)")
     for each in (cost, scaling):
@@ -72,6 +73,6 @@ def parser() -> argparse.ArgumentParser:
     for each in (cost, passes):
         each.add_argument("--repeats", type=positive, default=5, help="take the best of so many")
     scaling.add_argument("--repeats", type=positive, default=5, help="average so many rounds")
-    for each in (counts, kernels, link, cost, passes, scaling):
+    for each in (counts, kernels, model, link, cost, passes, scaling):
         each.add_argument("--write", action="store_true", help="update docs/benchmarks.md")
     return top

@@ -2,6 +2,7 @@
 #include "shim.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/UniformityAnalysis.h"
@@ -11,6 +12,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/KnownBits.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/LowerMemIntrinsics.h"
 
 using namespace llvm;
@@ -33,6 +35,8 @@ namespace {
 template <typename Analysis> typename Analysis::Result &get(Analyses A) {
   return A.Manager->getResult<Analysis>(*A.F);
 }
+
+Loop *loop(Analyses A, BasicBlock *Block) { return get<LoopAnalysis>(A).getLoopFor(Block); }
 
 Bounds bounds(const ConstantRange &Range) {
   return {Range.getSignedMin().getSExtValue(), Range.getSignedMax().getSExtValue()};
@@ -101,6 +105,39 @@ bool sf_block_dominates(Analyses A, BasicBlock *First, BasicBlock *Second) {
 BasicBlock *sf_immediate_dominator(Analyses A, BasicBlock *Block) {
   const DomTreeNode *Node = get<DominatorTreeAnalysis>(A).getNode(Block);
   return Node && Node->getIDom() ? Node->getIDom()->getBlock() : nullptr;
+}
+
+BasicBlock *sf_loop_header(Analyses A, BasicBlock *Block) {
+  const Loop *L = loop(A, Block);
+  return L ? L->getHeader() : nullptr;
+}
+
+unsigned sf_trip_count(Analyses A, BasicBlock *Header) {
+  const Loop *L = loop(A, Header);
+  return L ? get<ScalarEvolutionAnalysis>(A).getSmallConstantTripCount(L) : 0;
+}
+
+uint64_t sf_loop_size(Analyses A, BasicBlock *Header) {
+  uint64_t Size = 0;
+  if (const Loop *L = loop(A, Header))
+    for (const BasicBlock *Block : L->blocks())
+      Size += Block->size();
+  return Size;
+}
+
+bool sf_has_unroll_hint(Analyses A, BasicBlock *Header) {
+  const Loop *L = loop(A, Header);
+  return L && hasUnrollTransformation(L) != TM_Unspecified;
+}
+
+bool sf_loop_has(Analyses A, BasicBlock *Header, Text Name) {
+  const Loop *L = loop(A, Header);
+  return L && getBooleanLoopAttribute(L, ref(Name));
+}
+
+void sf_mark_loop(Analyses A, BasicBlock *Header, Text Name) {
+  if (Loop *L = loop(A, Header))
+    addStringMetadataToLoop(L, ref(Name).str().c_str(), 1);
 }
 
 bool sf_assume_holds_at(Analyses A, Instruction *Assume, Instruction *At) {

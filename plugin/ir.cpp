@@ -123,8 +123,8 @@ void sf_free(Value *V) {
   else
     V->deleteValue();
 }
-void sf_set_sync_scope(AtomicRMWInst *I, Text Name) {
-  I->setSyncScopeID(I->getContext().getOrInsertSyncScopeID(ref(Name)));
+void sf_set_sync_scope(Instruction *I, Text Name) {
+  setAtomicSyncScopeID(I, I->getContext().getOrInsertSyncScopeID(ref(Name)));
 }
 
 // Calls and functions
@@ -165,6 +165,9 @@ void sf_allow_hidden_effects(Function *F) {
 bool sf_does_not_capture(CallBase *Call, unsigned Index) { return Call->doesNotCapture(Index); }
 bool sf_only_reads(CallBase *Call, unsigned Index) { return Call->onlyReadsMemory(Index); }
 void sf_set_callee(CallBase *Call, Function *F) { Call->setCalledFunction(F); }
+void sf_set_assembly(CallBase *Call, FunctionType *Ty, Text Code, Text Constraints, bool Effects) {
+  Call->setCalledFunction(Ty, InlineAsm::get(Ty, ref(Code), ref(Constraints), Effects));
+}
 bool sf_redeclare_intrinsic(CallBase *Call, FunctionType *Ty) {
   SmallVector<Type *> Overloads;
   const Intrinsic::ID ID = Call->getIntrinsicID();
@@ -203,6 +206,23 @@ void sf_reorder_parameter_attributes(Value *Owner, const unsigned *From, size_t 
 Function *sf_clone_function(Function *F) {
   ValueToValueMapTy Map;
   return CloneFunction(F, Map);
+}
+void sf_clone_blocks(BasicBlock **Blocks, size_t Count) {
+  ValueToValueMapTy Map;
+  for (BasicBlock *&Block : MutableArrayRef(Blocks, Count)) {
+    BasicBlock *Copy = CloneBasicBlock(Block, Map, ".other", Block->getParent());
+    Map[Block] = Copy;
+    Block = Copy;
+  }
+  remapInstructionsInBlocks(ArrayRef(Blocks, Count), Map);
+}
+void sf_swap_bodies(Function *F, Function *Copy) {
+  const auto First = Copy->begin();
+  Copy->splice(First, F);
+  F->splice(F->end(), Copy, First, Copy->end());
+  F->setAttributes(Copy->getAttributes());
+  F->setSubprogram(Copy->getSubprogram());
+  Copy->setSubprogram(nullptr);
 }
 Function *sf_move_body(Function *F, FunctionType *Ty) {
   Function *New = Function::Create(Ty, F->getLinkage(), F->getAddressSpace());

@@ -11,8 +11,10 @@ pub struct Options {
     pub closed_world: bool,
     /// Other modules are still to be linked in, so claims wait.
     pub before_link: bool,
-    /// Volatile accesses move on AMDGPU too.
+    /// Volatile accesses move on AMDGPU even where that may change their order.
     pub volatile: bool,
+    /// CUDA's atomic functions order nothing, as with nvcc.
+    pub relaxed_atomics: bool,
     /// `spacefold-load-casts` also folds `inttoptr` and `ptrtoint`.
     pub int_ptr: bool,
     /// `spacefold-propagate` also narrows functions that LLVM's own inference would finish.
@@ -35,6 +37,7 @@ impl Default for Options {
             closed_world: false,
             before_link: false,
             volatile: false,
+            relaxed_atomics: false,
             int_ptr: false,
             local: true,
             max_clones: 8,
@@ -53,6 +56,7 @@ const SWITCHES: &[Field<bool>] = &[
     ("closed-world", |options| &mut options.closed_world),
     ("before-link", |options| &mut options.before_link),
     ("volatile", |options| &mut options.volatile),
+    ("relaxed-atomics", |options| &mut options.relaxed_atomics),
     ("int-ptr", |options| &mut options.int_ptr),
     ("local", |options| &mut options.local),
 ];

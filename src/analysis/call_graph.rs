@@ -6,7 +6,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use crate::ir::{Call, Function, Module};
-use crate::{OrderedMap, OrderedSet};
+use crate::{OrderedMap, OrderedSet, reach};
 
 /// Functions, each with the seed that led to it.
 pub type Reached = OrderedMap<Function, Function>;
@@ -38,7 +38,13 @@ impl CallGraph {
         self.spread(seeds, Incoming, follows)
     }
 
-    /// The same for all that a seed reaches.
+    /// The function and all that reach it, nearest first. The walk goes only as far as it is asked to.
+    pub fn callers(&self, function: Function) -> impl Iterator<Item = Function> {
+        let start = self.functions.get_index_of(&function).map(NodeIndex::new);
+        reach(start, |node| self.graph.neighbors_directed(node, Incoming)).map(|node| self.functions[node.index()])
+    }
+
+    /// The same as [`Self::reaching`], for all that a seed reaches.
     pub fn reached_from(&self, seeds: impl IntoIterator<Item = Function>, follows: Filter) -> Reached {
         self.spread(seeds, Outgoing, follows)
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::offsets::WINDOW_ALIGNMENT_BITS;
 use crate::gpu::{Intrinsic, Memory, Target};
 use crate::ir::{Inst, Opcode, Space, Value};
+use crate::reach;
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Derivation {
@@ -50,6 +51,19 @@ impl Derivation {
             Self::Cast(_) | Self::Root => 0..0,
         }
     }
+}
+
+/// The pointers that one is computed from in the end, unless its web is large.
+pub fn roots(pointer: Value, target: &Target) -> Option<Vec<Value>> {
+    const MOST_POINTERS: usize = 256;
+    let sources = |it: Value| match Derivation::of(it, target) {
+        Derivation::Cast(source) => vec![source],
+        derivation => derivation.operands().take(MOST_POINTERS).map(|index| it.operand(index)).collect(),
+    };
+    let mut web: Vec<Value> = reach([pointer], sources).take(MOST_POINTERS).collect();
+    (web.len() < MOST_POINTERS).then_some(())?;
+    web.retain(|&it| Derivation::of(it, target) == Derivation::Root);
+    Some(web)
 }
 
 /// The `p` in `inttoptr (ptrtoint p)`, if no bit is lost and the two spaces read the bits alike.

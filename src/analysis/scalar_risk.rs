@@ -6,12 +6,11 @@
 //! load of any read that follows a synchronisation or is misaligned, where the program had a vector load that worked.
 
 use super::address::addresses;
-use super::derivation::Derivation;
-use super::index::{gep_offsets, index_values};
+use super::alignment::{claimed_alignment, visible_alignment};
 use super::synchronisation::after_synchronising;
 use crate::gpu::{Memory, Target};
-use crate::ir::{Function, Inst, Opcode, Slot, Use, Value};
-use crate::{OrderedSet, Set, reach};
+use crate::ir::{Function, Inst, Opcode, Use, Value};
+use crate::{Set, reach};
 
 /// The addresses of plain reads. The back end makes loads of a long `memcpy` before it looks for scalar ones.
 pub fn reads(function: Function) -> impl Iterator<Item = Use> {
@@ -49,38 +48,8 @@ pub fn feeding_values(target: &Target) -> Set<Value> {
     reach(at_risk.filter_map(|at| at.get().as_inst()), sources).map(Value::from).collect()
 }
 
-/// Whether a read claims an alignment, and its address is computed by a step that need not keep it.
+/// Whether a read claims an alignment that a scalar load needs, and may not have it.
 fn may_be_misaligned(read: Use, target: &Target) -> bool {
     const WORD: u64 = 4;
-    const MOST_STEPS: usize = 32;
-    let claimed = match read.user.as_call() {
-        Some(call) => call.attributes(Slot::Parameter(read.index)).number("align"),
-        None => read.inst().map(Inst::alignment),
-    };
-    let Some(unit) = claimed.filter(|&bytes| bytes > 1).map(|bytes| bytes.min(WORD)) else { return false };
-    let keeps_it = |gep: Value| {
-        let has_whole_terms = target.layout.gep_terms(gep).is_some_and(|terms| {
-            terms.scaled.iter().map(|term| term.1).chain([terms.constant]).all(|bytes| bytes % unit as i64 == 0)
-        });
-        has_whole_terms
-            || gep_offsets(gep, target.layout, 1, |index| index_values(index, target.analyses)).are_multiples_of(unit)
-    };
-    let mut web: OrderedSet<Value> = [read.get()].into_iter().collect();
-    for next in 0..MOST_STEPS {
-        let Some(&pointer) = web.get_index(next) else { return false };
-        match Derivation::of(pointer, target) {
-            Derivation::Offset if !keeps_it(pointer) => return true,
-            // An address that is computed as an integer shows no steps.
-            Derivation::Root if pointer.is(Opcode::IntToPtr) && pointer.operand(0).operand_count() > 1 => return true,
-            // Nor does one that another thread has computed.
-            Derivation::Root
-                if pointer.is(Opcode::Load) && target.gpu.memory_of(pointer.operand(0)) == Some(Memory::Shared) =>
-            {
-                return true;
-            }
-            Derivation::Cast(source) => _ = web.insert(source),
-            derivation => web.extend(derivation.operands().map(|index| pointer.operand(index))),
-        }
-    }
-    true
+    visible_alignment(read, WORD, target) < claimed_alignment(read).min(WORD)
 }

@@ -2,8 +2,11 @@
 
 pub mod growth;
 mod pressure;
+mod registers;
 mod stance;
 pub mod sunk;
 pub mod widest_launch;
 
+pub use pressure::words_of;
+pub use registers::{Bid, Model, TooDear};
 pub use stance::{Rewrite, Stance};

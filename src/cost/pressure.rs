@@ -1,7 +1,8 @@
 //! How many 32-bit registers the values of a block need at once.
 
 use crate::analysis::Linear;
-use crate::ir::{Block, Function, Inst, Layout, Opcode, Value};
+use crate::host::Analyses;
+use crate::ir::{Block, Call, Function, Inst, Layout, Opcode, TypeKind, Value};
 use crate::{Map, Set};
 
 /// The most blocks that the live ranges of one function may cross, added up.
@@ -12,10 +13,12 @@ pub struct Pressure {
     /// The earlier instruction of its block that one repeats. The back end keeps only that.
     repeats: Map<Value, Value>,
     live_out: Map<Block, Set<Inst>>,
+    /// The values that are in registers of another kind.
+    elsewhere: Set<Inst>,
 }
 
 /// The registers that a value of this type fills. A predicate has registers of another kind.
-pub fn registers(value: Value, layout: Layout) -> u64 {
+pub fn words_of(value: Value, layout: Layout) -> u64 {
     layout.size_in_bits(value.ty()).filter(|&bits| bits > 1).map_or(0, |bits| bits.div_ceil(32))
 }
 
@@ -38,8 +41,8 @@ fn repeats(function: Function) -> Map<Value, Value> {
 impl Pressure {
     /// There is no answer for a function that is too large.
     pub fn of(function: Function) -> Option<Self> {
-        let mut pressure =
-            Self { layout: function.module().layout(), repeats: repeats(function), live_out: Map::default() };
+        let (live_out, elsewhere) = Default::default();
+        let mut pressure = Self { layout: function.module().layout(), repeats: repeats(function), live_out, elsewhere };
         let mut steps = MOST_STEPS;
         for user in function.instructions() {
             for (index, operand) in user.operands().enumerate() {
@@ -67,8 +70,20 @@ impl Pressure {
         self.repeats.get(&base).unwrap_or(&base).as_inst().filter(|inst| !inst.is(Opcode::Alloca))
     }
 
+    /// Counts no integer or pointer that all lanes agree on. Scalar units have no floating point.
+    pub fn leave_out_uniform(&mut self, analyses: Analyses) {
+        let can_be_scalar = |inst: &Inst| inst.is(Opcode::Load) || inst.ty().scalar().kind() != TypeKind::Float;
+        let code = analyses.function().instructions().filter(can_be_scalar);
+        self.elsewhere = code.filter(|inst| analyses.is_uniform(inst.value())).collect();
+    }
+
     pub fn peak(&self, block: Block) -> u64 {
-        let size = |inst: Inst| registers(inst.value(), self.layout);
+        self.peak_with(block, |_| 0)
+    }
+
+    /// The same, where a callee holds so much beside the values that live across its call.
+    pub fn peak_with(&self, block: Block, callee: impl Fn(Call) -> u64) -> u64 {
+        let size = |inst: Inst| if self.elsewhere.contains(&inst) { 0 } else { words_of(inst.value(), self.layout) };
         let mut live = self.live_out.get(&block).cloned().unwrap_or_default();
         let mut now: u64 = live.iter().copied().map(size).sum();
         let mut peak = now;
@@ -77,6 +92,7 @@ impl Pressure {
             if live.remove(&inst) {
                 now -= size(inst);
             }
+            peak = peak.max(now + inst.as_call().map_or(0, &callee));
             let operands = inst.operands().filter_map(|operand| self.holder(operand));
             now += operands.filter(|&operand| live.insert(operand)).map(size).sum::<u64>();
             peak = peak.max(now);

@@ -1,6 +1,6 @@
 //! Whether it pays to compute values early, so that their inputs need not stay live.
 
-use super::pressure::{Pressure, registers};
+use super::pressure::{Pressure, words_of};
 use super::stance::{Rewrite, Stance};
 use crate::ir::{Block, Function, Inst, Layout};
 use crate::{Map, OrderedSet, Set, reach};
@@ -46,7 +46,7 @@ impl Model {
     }
 
     fn size(&self, values: &Set<Inst>) -> u64 {
-        values.iter().map(|inst| registers(inst.value(), self.layout)).sum()
+        values.iter().map(|inst| words_of(inst.value(), self.layout)).sum()
     }
 
     /// A quick test: whether this code of `block` has enough inputs from other blocks.

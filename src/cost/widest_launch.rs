@@ -9,7 +9,7 @@
 
 use std::cell::LazyCell;
 
-use super::pressure::{Pressure, registers};
+use super::pressure::{Pressure, words_of};
 use crate::Map;
 use crate::analysis::synchronises;
 use crate::gpu::Target;
@@ -49,7 +49,7 @@ impl std::fmt::Display for Estimate {
 pub fn held_back(blocks: &[Block], placed: Places, is_exported: bool, target: &Target) -> Map<Inst, Estimate> {
     let function = target.analyses.function();
     let mut held = Map::default();
-    let limit = target.gpu.registers_for_widest_launch(function);
+    let limit = target.gpu.register_file(function).and_then(|file| file.widest_launch);
     let has_any_limit = is_exported && target.features.links_machine_code;
     if limit.is_none() && !has_any_limit {
         return held;
@@ -81,7 +81,7 @@ fn freed_loads(block: Block, placed: Places, target: &Target) -> u64 {
             && written.space != read.space
             && (written.is_new || read.is_new)
         {
-            freed += registers(inst.value(), target.layout);
+            freed += words_of(inst.value(), target.layout);
         }
         last = Some(inst).filter(stops_loads).or(last);
     }

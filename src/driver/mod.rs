@@ -67,6 +67,7 @@ fn build(parser: &Parser, index: usize, options: Options, ambient: &Options) -> 
         Unit::Function(_) if waits.is_some() => Run::Function(|_, _| {}),
         Unit::Function(body) => Run::Function(body),
         Unit::Module(body) => Run::Module(waits.unwrap_or(body)),
+        Unit::Mixed(build) => build(parser)?,
         Unit::Stage(phases) => phases.build(parser, &options.parameters(&[ambient]))?,
     };
     // It must parse back to the same options, with or without the ambient ones.

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use super::schedule::{self, Phases};
-use crate::host::Context;
+use crate::host::{Context, Parser, Run};
 use crate::ir::Function;
 use crate::passes::*;
 use Unit::{Function as OnFunction, Module as OnModule};
@@ -22,6 +22,8 @@ pub enum Unit {
     Module(fn(&Context)),
     /// Runs other passes.
     Stage(&'static Phases),
+    /// Runs stock passes between steps of its own.
+    Mixed(fn(&Parser) -> Result<Run, String>),
 }
 
 /// A pass that is safe anywhere.
@@ -41,6 +43,8 @@ const fn required(name: &'static CStr, unit: Unit) -> Row {
 pub const PASSES: &[Row] = &[
     fold(c"spacefold", Unit::Stage(&schedule::WHOLE)),
     fold(c"spacefold-decisions", OnModule(decisions::run)),
+    fold(c"spacefold-relaxed-atomics", OnModule(relaxed_atomics::run)),
+    fold(c"spacefold-cluster-maps", OnModule(cluster_maps::run)),
     fold(c"spacefold-const-casts", OnModule(const_casts::run)),
     fold(c"spacefold-cast-tables", OnModule(cast_tables::run)),
     fold(c"spacefold-global-tables", OnModule(global_tables::run)),
@@ -50,17 +54,22 @@ pub const PASSES: &[Row] = &[
     fold(c"spacefold-copies-addresses", OnModule(copies::run_addresses)),
     fold(c"spacefold-copies-parameters", OnModule(copies::run_parameters)),
     fold(c"spacefold-copies-stack", OnModule(copies::run_stack)),
+    fold(c"spacefold-registers", Unit::Mixed(registers::build)),
     fold(c"spacefold-forward", OnModule(forward::run)),
     fold(c"spacefold-forward-constants", OnModule(forward::run_for_constants)),
     claim(c"spacefold-infer", OnFunction(infer::run)),
     claim(c"spacefold-privatise", OnModule(privatise::run)),
     Row { before_link: Some(propagate::wait_for_link), ..claim(c"spacefold-propagate", OnModule(propagate::run)) },
     claim(c"spacefold-hidden-args", OnModule(hidden_args::run)),
+    claim(c"spacefold-read-only", OnModule(read_only::run)),
+    claim(c"spacefold-wide-copies", OnModule(wide_copies::run)),
     claim(c"spacefold-unsink", OnFunction(unsink::run)),
     required(c"spacefold-memmoves", OnModule(memmoves::run)),
     required(c"spacefold-kernel-calls", OnModule(kernel_calls::run)),
+    fold(c"spacefold-explain", OnModule(explain::run)),
     fold(c"print<spacefold-accesses>", OnModule(print_accesses::run)),
     fold(c"print<spacefold-constraints>", OnModule(print_constraints::run)),
+    fold(c"print<spacefold-registers>", OnModule(print_registers::run)),
     fold(c"spacefold-at-start", Unit::Stage(&schedule::AT_START)),
     fold(c"spacefold-at-simplify", Unit::Stage(&schedule::AT_SIMPLIFY)),
     fold(c"spacefold-at-optimize", Unit::Stage(&schedule::AT_OPTIMIZE)),

@@ -19,6 +19,8 @@ enum Phase {
     Claim,
     /// Leaves nothing that the back end gets wrong.
     Legalise,
+    /// Says what is left, and changes nothing.
+    Explain,
 }
 
 enum Step {
@@ -34,11 +36,13 @@ enum Step {
     CleanUp(&'static str),
 }
 
-use Phase::{Claim, Decide, Fold, Legalise, Prepare};
+use Phase::{Claim, Decide, Explain, Fold, Legalise, Prepare};
 use Step::{CleanUp, Ours, OursOr, OursShowingSpaces, OursSparing};
 
 const SCHEDULE: &[(Phase, Step)] = &[
     (Decide, Ours("spacefold-decisions")),
+    (Decide, Ours("spacefold-relaxed-atomics")),
+    (Prepare, Ours("spacefold-cluster-maps")),
     (Prepare, Ours("spacefold-cast-tables")),
     // Before `copies` reads a table in its own space.
     (Fold, Ours("spacefold-global-tables")),
@@ -49,15 +53,21 @@ const SCHEDULE: &[(Phase, Step)] = &[
     (Fold, OursShowingSpaces("spacefold-const-casts")),
     // Drops the stack objects and address arithmetic that a rewrite leaves dead or doubled.
     (Fold, CleanUp("sroa,early-cse")),
+    // Before the unroller marks the loops that it has unrolled in part, as a user marks those to leave alone.
+    (Fold, Ours("spacefold-registers")),
     // SimplifyCFG makes a table of a choice among addresses.
     (Claim, Ours("spacefold-cast-tables")),
     (Claim, OursSparing("spacefold-propagate", "no-local")),
+    // It claims nothing, but in a link SROA may yet remove the copies.
+    (Claim, Ours("spacefold-wide-copies")),
+    (Claim, Ours("spacefold-read-only")),
     (Claim, CleanUp("early-cse")),
     (Claim, Ours("spacefold-hidden-args")),
     // It claims nothing, but its assembly would keep dead code alive in a link.
     (Claim, Ours("spacefold-unsink")),
     (Legalise, Ours("spacefold-memmoves")),
     (Legalise, Ours("spacefold-kernel-calls")),
+    (Explain, Ours("spacefold-explain")),
 ];
 
 /// Some phases, run as one pass.
@@ -78,10 +88,10 @@ pub const AT_SIMPLIFY: Phases = Phases { points: &[Point::Simplify], phases: &[P
 /// After inlining, when the fewest calls are left, and before the loop passes, which gain from the folds.
 pub const AT_OPTIMIZE: Phases = Phases { points: &[Point::Optimize], phases: &[Fold] };
 
-pub const AT_END: Phases = Phases { points: &[Point::Last], phases: &[Claim, Legalise] };
+pub const AT_END: Phases = Phases { points: &[Point::Last], phases: &[Claim, Legalise, Explain] };
 
 /// A full link has no place for a module pass between its inliner and its end.
-pub const AT_LINK_END: Phases = Phases { points: &[Point::LinkLast], phases: &[Fold, Claim, Legalise] };
+pub const AT_LINK_END: Phases = Phases { points: &[Point::LinkLast], phases: &[Fold, Claim, Legalise, Explain] };
 
 /// A step whose pipeline LLVM has parsed.
 enum Built {

@@ -44,6 +44,8 @@ pub enum Special {
     Nothing,
     /// An atomic on its first argument that exists only for generic addresses.
     ScopedAtomic,
+    /// Accesses memory through its first argument, which [can name a space](super::interface::Gpu::name_space).
+    TakesAnySpace,
     /// Shows its operand to the other blocks of a cluster, and returns an address of theirs.
     MapsToCluster,
     /// Reads the hardware register that the low six bits of its operand name. The given one holds the windows' bases.

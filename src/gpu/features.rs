@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::occupancy::Calibration;
+
 /// A kind of memory, whatever its number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Memory {
@@ -24,6 +26,7 @@ pub struct Features {
     pub spaces: &'static [(u32, Memory)],
     /// The constraints by which inline assembly takes a register of so many bits.
     pub register_constraints: &'static [(u64, &'static str)],
+    pub calibration: Calibration,
     /// Where a table is fastest when threads read different entries.
     pub table_memory: Memory,
     /// The attribute with which a kernel takes a parameter in memory, and the memory that its address then names.
@@ -44,7 +47,7 @@ pub struct Features {
     pub infers_spaces_late: bool,
     /// The stack's instructions take their base as unsigned.
     pub has_unsigned_stack_offsets: bool,
-    /// Volatile accesses have a form in each space that LLVM does not admit to, and the `volatile` option uses it.
+    /// Volatile accesses have a form in each space that LLVM does not admit to.
     pub has_hidden_volatile_forms: bool,
     /// The lanes of a warp take turns when they read different addresses of constant or parameter memory.
     pub serialises_constant_reads: bool,
@@ -52,6 +55,12 @@ pub struct Features {
     pub has_scalar_loads: bool,
     /// The back end erases a long `memmove` between two spaces.
     pub drops_moves_between_spaces: bool,
+    /// The back end makes a loop over bytes of a long copy or fill, and accesses of at most 8 bytes of a short one.
+    pub copies_bytewise: bool,
+    /// The back end reads a kernel's `noalias readonly` arguments through a cache that is not coherent.
+    pub has_read_only_loads: bool,
+    /// LLVM's inliner gives a call no credit for the stack objects that it is passed.
+    pub inlines_without_regard_to_stack: bool,
     /// Files are linked as machine code, so the link fails if a callee has more registers than its kernel may.
     pub links_machine_code: bool,
     /// A private function saves registers on the stack only if one of its calls is marked `tail`.
@@ -65,6 +74,7 @@ impl Features {
     pub(super) const NONE: Self = Self {
         spaces: &[],
         register_constraints: &[],
+        calibration: Calibration { base: 0, percent: 100, keeps_uniform_values_apart: false },
         table_memory: Memory::Global,
         parameter_in_memory: ("byval", None),
         parameter_in_place: None,
@@ -79,6 +89,9 @@ impl Features {
         serialises_constant_reads: false,
         has_scalar_loads: false,
         drops_moves_between_spaces: false,
+        copies_bytewise: false,
+        has_read_only_loads: false,
+        inlines_without_regard_to_stack: false,
         links_machine_code: false,
         tail_calls_cost_stack: false,
         has_hidden_arguments: false,

@@ -3,6 +3,7 @@
 use super::assembly::Assembly;
 use super::builtins::Intrinsic;
 use super::features::{Features, Memory, Subtarget};
+use super::occupancy::RegisterFile;
 use super::operations::{Operation, Unsupported};
 use crate::ir::{Argument, Builder, Call, Function, InlineAsm, Inst, Module, Slot, Space, Value};
 
@@ -54,14 +55,30 @@ pub trait Gpu: Sync {
         false
     }
 
-    /// The most registers with which a kernel can still start its widest block, unless the back end sees to that.
-    fn registers_for_widest_launch(&self, _: Function) -> Option<u64> {
+    /// The registers that a function's processor and launch bounds give it.
+    fn register_file(&self, _: Function) -> Option<RegisterFile> {
         None
     }
 
     /// Builds a [scoped atomic](super::Special::ScopedAtomic) anew, on an address in a specific space.
     fn rebuild_atomic(&self, _atomic: Call, _pointer: Value) -> Option<Inst> {
         None
+    }
+
+    /// Whether inline assembly, or an intrinsic that [takes any space](super::Special::TakesAnySpace), has a form for
+    /// an argument that is an address in that memory.
+    fn can_name_space(&self, _: Call, _index: usize, _: Memory) -> bool {
+        false
+    }
+
+    /// Gives it that form, and returns the call that now does the work.
+    fn name_space(&self, _: Call, _index: usize, _pointer: Value) -> Option<Inst> {
+        None
+    }
+
+    /// Whether the symbol is one of the functions by which clang's headers make an atomic that is documented as relaxed.
+    fn wraps_a_relaxed_atomic(&self, _symbol: &str) -> bool {
+        false
     }
 
     /// Builds a zero of 32 bits that the back end does not take to be the same in all lanes, if that matters to it.

@@ -9,6 +9,37 @@ fn fits_word(value: Value) -> bool {
     value.ty().scalar().int_bits().is_some_and(|bits| bits <= 64)
 }
 
+/// A natural loop. It is outdated by any edit of the function's blocks.
+#[derive(Clone, Copy)]
+pub struct Loop {
+    analyses: Analyses,
+    pub header: Block,
+}
+
+impl Loop {
+    /// How often the loop runs, if that is a constant.
+    pub fn trip_count(self) -> Option<u64> {
+        Some(u64::from(ffi::sf_trip_count(self.analyses, self.header))).filter(|&count| count > 0)
+    }
+
+    pub fn instruction_count(self) -> u64 {
+        ffi::sf_loop_size(self.analyses, self.header)
+    }
+
+    /// Whether a pragma or an earlier pass has said how the loop is to be unrolled, or that it is not.
+    pub fn has_unroll_hint(self) -> bool {
+        ffi::sf_has_unroll_hint(self.analyses, self.header)
+    }
+
+    pub fn has_mark(self, name: &str) -> bool {
+        ffi::sf_loop_has(self.analyses, self.header, name.into())
+    }
+
+    pub fn mark(self, name: &str) {
+        ffi::sf_mark_loop(self.analyses, self.header, name.into());
+    }
+}
+
 impl Analyses {
     pub fn function(self) -> Function {
         self.function
@@ -84,6 +115,13 @@ impl Analyses {
         assert!(block.function() == self.function);
         // SAFETY: a block of this function.
         unsafe { ffi::sf_immediate_dominator(self, block) }
+    }
+
+    /// The innermost natural loop that holds the block.
+    pub fn loop_around(self, block: Block) -> Option<Loop> {
+        assert!(block.function() == self.function);
+        // SAFETY: a block of this function.
+        unsafe { ffi::sf_loop_header(self, block) }.map(|header| Loop { analyses: self, header })
     }
 
     /// Whether the condition of an `llvm.assume` can be relied on at an instruction.

@@ -107,6 +107,12 @@ unsafe extern "C" {
     pub fn sf_dominates(of: Analyses, first: Inst, second: Inst) -> bool;
     pub fn sf_block_dominates(of: Analyses, first: Block, second: Block) -> bool;
     pub fn sf_immediate_dominator(of: Analyses, block: Block) -> Option<Block>;
+    pub fn sf_loop_header(of: Analyses, block: Block) -> Option<Block>;
+    pub safe fn sf_trip_count(of: Analyses, header: Block) -> u32;
+    pub safe fn sf_loop_size(of: Analyses, header: Block) -> u64;
+    pub safe fn sf_has_unroll_hint(of: Analyses, header: Block) -> bool;
+    pub safe fn sf_loop_has(of: Analyses, header: Block, name: Text) -> bool;
+    pub safe fn sf_mark_loop(of: Analyses, header: Block, name: Text);
     pub fn sf_assume_holds_at(of: Analyses, assume: Inst, at: Inst) -> bool;
     pub fn sf_move_debug_uses(of: Analyses, from: Inst, to: Value);
     pub fn sf_known_bits(of: Analyses, integer: Value) -> KnownBits;

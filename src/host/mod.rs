@@ -14,6 +14,7 @@ use std::path::PathBuf;
 
 use crate::ir::Module;
 use crate::ir::ffi::Text;
+pub use analyses::Loop;
 pub use context::{Context, OPT_OUT};
 pub(crate) use entry::export_plugin;
 pub use entry::{Driver, MOST_PASSES, Pass, Run, plugin_info};

@@ -3,6 +3,7 @@
 use super::context::{CHANGED, Context};
 use super::ffi;
 use crate::Set;
+use crate::ir::{self, Function};
 
 /// LLVM's parser of pipelines. It is lent only while a pipeline is being built.
 pub struct Parser(pub(super) ffi::PassBuilder);
@@ -39,16 +40,26 @@ impl Drop for FunctionPipeline {
     }
 }
 
-/// A pass that runs other passes. Those free IR, so a stage hands out no handles.
+/// A pass that runs other passes. Those free IR, so a stage hands out handles only for a [step](Self::step).
 pub struct Stage<'a> {
     context: &'a Context<'a>,
     analyses: ffi::ModuleAnalyses,
+    /// What the stage that runs this one has yet to clean up.
+    outer: Option<Set<Function>>,
 }
 
 impl<'a> Stage<'a> {
     pub(super) fn new(context: &'a Context<'a>, analyses: ffi::ModuleAnalyses) -> Self {
-        CHANGED.set(Some(Set::default()));
-        Self { context, analyses }
+        Self { context, analyses, outer: CHANGED.replace(Some(Set::default())) }
+    }
+
+    /// Runs code of ours between other passes. What `work` keeps may name functions, but nothing in their bodies.
+    pub fn step<T>(&self, work: impl FnOnce(&Context) -> T) -> T {
+        let result = work(self.context);
+        self.context.current.set(None);
+        // SAFETY: the step is over, and with it every handle to what it erased.
+        unsafe { ir::free_erased() };
+        result
     }
 
     pub fn architecture(&self) -> String {
@@ -83,6 +94,6 @@ impl<'a> Stage<'a> {
 
 impl Drop for Stage<'_> {
     fn drop(&mut self) {
-        CHANGED.set(None);
+        CHANGED.set(self.outer.take());
     }
 }

@@ -6,7 +6,7 @@ use inkwell::intrinsics::Intrinsic;
 use inkwell::types::BasicType;
 use inkwell::values::{AsValueRef, BasicValue, InstructionOpcode as Opcode, IntValue, PointerValue};
 use inkwell::{AtomicRMWBinOp, InlineAsmDialect, IntPredicate};
-use llvm_sys::core::LLVMPositionBuilderBeforeInstrAndDbgRecords;
+use llvm_sys::core::{LLVMBuildFreeze, LLVMPositionBuilderBeforeInstrAndDbgRecords};
 
 use super::call::InlineAsm;
 use super::ffi;
@@ -63,6 +63,10 @@ impl Builder {
         self.inner.position_at_end(block.0);
     }
 
+    pub fn current_block(&self) -> Block {
+        Block(self.inner.get_insert_block().expect("a builder has a place"))
+    }
+
     fn module(&self) -> Module {
         self.source.function().module()
     }
@@ -104,6 +108,26 @@ impl Builder {
         let phi = builder.inner.build_phi(incoming[0].0.ty(), "");
         incoming.iter().for_each(|(value, block)| phi.iter().for_each(|phi| phi.add_incoming(&[(value, block.0)])));
         builder.inst(phi)
+    }
+
+    /// A phi of one value so far, in a block that is being filled.
+    pub fn open_phi(&self, value: Value, from: Block) -> Inst {
+        let phi = self.inst(self.inner.build_phi(value.ty(), ""));
+        phi.add_incoming(value, from);
+        phi
+    }
+
+    pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
+        self.built(self.inner.build_binop(opcode, left, right, ""))
+    }
+
+    pub fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Value {
+        self.built(self.inner.build_int_compare(predicate, integer(left), integer(right), ""))
+    }
+
+    pub fn freeze(&self, value: Value) -> Value {
+        // SAFETY: a live builder that has a place, a live handle and a C string.
+        self.built(Ok(Value::of(unsafe { LLVMBuildFreeze(self.inner.as_mut_ptr(), value.raw(), c"".as_ptr()) })))
     }
 
     /// A cast of any kind, or `value` itself if it has the type.
@@ -156,6 +180,12 @@ impl Builder {
         self.inst(self.inner.build_memcpy(pointer(to.0), align(to.1), pointer(from.0), align(from.1), integer(size)))
     }
 
+    /// The same as a `memmove`.
+    pub fn move_bytes(&self, to: (Value, u64), from: (Value, u64), bytes: u64) -> Inst {
+        let (size, align) = (self.module().int_type(64).int(bytes as i64), |bytes: u64| bytes.min(1 << 31) as u32);
+        self.inst(self.inner.build_memmove(pointer(to.0), align(to.1), pointer(from.0), align(from.1), integer(size)))
+    }
+
     pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
         self.built(self.inner.build_select(integer(condition), yes, no, ""))
     }
@@ -171,7 +201,7 @@ impl Builder {
         let ty = left.ty().with_int_bits(self.layout().index_bits(left.space().expect("a pointer")));
         let [left, right] = [left, right].map(|side| integer(self.cast(Opcode::PtrToInt, side, ty)));
         let distance = self.built(self.inner.build_int_sub(left, right, ""));
-        self.built(self.inner.build_int_compare(predicate, integer(distance), integer(ty.zero()), ""))
+        self.compare(predicate, distance, ty.zero())
     }
 
     /// A call of an intrinsic with the types that it is overloaded on, if this LLVM has it.

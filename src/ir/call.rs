@@ -145,6 +145,26 @@ impl Call {
         self.set_callee(memcpy.expect("every LLVM has that intrinsic"));
     }
 
+    /// Makes a call of inline assembly run `asm`, with these arguments. Its attributes and location stay.
+    pub fn set_assembly(self, asm: InlineAsm, arguments: &[Value]) {
+        assert!(self.inline_asm().is_some() && arguments.len() == self.argument_count());
+        let ty = self.ty().function_of(&Vec::from_iter(arguments.iter().map(|it| it.ty())), false);
+        for (index, &argument) in arguments.iter().enumerate().filter(|&(index, it)| *it != self.operand(index)) {
+            self.set_operand(index, argument);
+            self.attributes(Slot::Parameter(index)).remove("nonnull");
+        }
+        // SAFETY: a call of inline assembly, and a function type that fits it.
+        unsafe {
+            ffi::sf_set_assembly(
+                self,
+                ty,
+                asm.text.as_str().into(),
+                asm.constraints.as_str().into(),
+                asm.has_side_effects,
+            )
+        }
+    }
+
     /// Calls the overload of the same intrinsic that takes `arguments` and gives this call's type, if there is one.
     /// Otherwise nothing changes.
     pub fn overload_for(self, arguments: &[Value]) -> bool {

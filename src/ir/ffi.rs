@@ -103,8 +103,11 @@ unsafe extern "C" {
     pub fn sf_does_not_capture(call: Call, index: u32) -> bool;
     pub fn sf_only_reads(call: Call, index: u32) -> bool;
     pub fn sf_redeclare_intrinsic(call: Call, ty: Type) -> bool;
+    pub fn sf_set_assembly(call: Call, ty: Type, text: Text, constraints: Text, has_side_effects: bool);
     pub fn sf_rebuild_call(call: Call, callee: Function, arguments: *const Value) -> Call;
     pub fn sf_reorder_parameter_attributes(owner: Value, from: *const u32, count: usize);
     pub fn sf_clone_function(function: Function) -> Function;
+    pub fn sf_clone_blocks(blocks: *mut Block, count: usize);
+    pub fn sf_swap_bodies(function: Function, copy: Function);
     pub fn sf_move_body(function: Function, ty: Type) -> Function;
 }

@@ -121,6 +121,16 @@ impl Function {
         unsafe { ffi::sf_clone_function(self) }
     }
 
+    /// Takes the body, attributes and debug information of a [copy](Self::duplicate), which must then be erased.
+    pub fn swap_bodies(self, copy: Self) {
+        assert!(
+            self.value_type() == copy.value_type() && self != copy && !self.is_declaration() && !copy.is_declaration()
+        );
+        copy.arguments().zip(self.arguments()).for_each(|(theirs, ours)| theirs.replace_uses_with(ours.value()));
+        // SAFETY: two defined functions of one type.
+        unsafe { ffi::sf_swap_bodies(self, copy) }
+    }
+
     /// Moves the body, name, attributes and metadata to a new function of type `ty`. The body still uses the old
     /// function's arguments: the caller replaces those and the old function's uses, and then erases it.
     pub fn move_body(self, ty: Type) -> Self {
@@ -151,6 +161,15 @@ impl Block {
     pub(super) unsafe fn of(raw: LLVMBasicBlockRef) -> Self {
         // SAFETY: the caller's promise.
         Self(unsafe { BasicBlock::new(raw) }.expect("LLVM returned no block"))
+    }
+
+    /// Copies of blocks of one function, at its end. They use each other, and no other block leads to them yet.
+    pub fn duplicate_all(blocks: &[Self]) -> Vec<Self> {
+        assert!(blocks.iter().all(|block| block.function() == blocks[0].function()));
+        let mut copies = blocks.to_vec();
+        // SAFETY: so many blocks of one function, each of which the shim replaces by its copy.
+        unsafe { ffi::sf_clone_blocks(copies.as_mut_ptr(), copies.len()) };
+        copies
     }
 
     /// The block as an operand of branches and block addresses.

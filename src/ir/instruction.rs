@@ -1,7 +1,7 @@
 //! Instructions.
 
 use inkwell::IntPredicate;
-use inkwell::values::InstructionOpcode as Opcode;
+use inkwell::values::{InstructionOpcode as Opcode, PhiValue};
 use llvm_sys::core::*;
 
 use super::ffi;
@@ -120,6 +120,12 @@ impl Inst {
         unsafe { Block::of(LLVMGetIncomingBlock(self.raw(), index as u32)) }
     }
 
+    /// Gives a phi one more value.
+    pub fn add_incoming(self, value: Value, from: Block) {
+        assert!(value.ty() == self.ty());
+        PhiValue::try_from(self.0).expect("a phi").add_incoming(&[(&value, from.0)]);
+    }
+
     /// Where operand `index` is needed: here, or for a phi at the end of the block that it comes from.
     pub fn point_of_use(self, index: usize) -> Self {
         if self.opcode() == Opcode::Phi { self.incoming_block(index).terminator() } else { self }
@@ -171,6 +177,27 @@ impl Inst {
         assert!(!self.is_erased() && !from.is_erased());
         // SAFETY: two loads in blocks.
         unsafe { ffi::sf_copy_load_metadata(self, from) }
+    }
+
+    pub fn add_empty_metadata(self, kind: &str) {
+        let context = self.ty().context();
+        self.0.set_metadata(context.metadata_node(&[]), context.get_kind_id(kind)).expect("a node");
+    }
+
+    /// Makes an `atomicrmw` or a `cmpxchg` order nothing, and be atomic in the named synchronisation scope.
+    pub fn relax(self, scope: &str) {
+        self.expect(&[Opcode::AtomicRMW, Opcode::AtomicCmpXchg]);
+        let relaxed = || llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic;
+        // SAFETY: each function is given the kind of atomic that it is for.
+        unsafe {
+            if self.is(Opcode::AtomicRMW) {
+                LLVMSetOrdering(self.raw(), relaxed());
+            } else {
+                LLVMSetCmpXchgSuccessOrdering(self.raw(), relaxed());
+                LLVMSetCmpXchgFailureOrdering(self.raw(), relaxed());
+            }
+            ffi::sf_set_sync_scope(self, scope.into());
+        }
     }
 
     pub fn remove_metadata(self, kind: &str) {

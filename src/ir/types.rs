@@ -4,7 +4,7 @@ use std::ptr::NonNull;
 
 use inkwell::AddressSpace;
 use inkwell::context::ContextRef;
-use inkwell::types::AsTypeRef;
+use inkwell::types::{AsTypeRef, BasicType};
 use llvm_sys::LLVMTypeKind;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMTypeRef;
@@ -150,6 +150,11 @@ impl Type {
         let vector = if lanes.is_none() { LLVMScalableVectorType } else { LLVMVectorType };
         // SAFETY: both callers pass a valid element type.
         Self::of(unsafe { vector(scalar.raw(), LLVMGetVectorSize(self.raw())) })
+    }
+
+    /// A vector of this integer type.
+    pub fn vector_of(self, lanes: u32) -> Self {
+        Self::from_inkwell(self.as_basic_type_enum().into_int_type().vec_type(lanes))
     }
 
     pub fn array_of(self, length: u64) -> Self {

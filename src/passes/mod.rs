@@ -1,9 +1,11 @@
 //! The passes, one module each. `src/driver` names and orders them.
 
 pub mod cast_tables;
+pub mod cluster_maps;
 pub mod const_casts;
 pub mod copies;
 pub mod decisions;
+pub mod explain;
 pub mod forward;
 pub mod global_tables;
 pub mod hidden_args;
@@ -13,6 +15,11 @@ pub mod load_casts;
 pub mod memmoves;
 pub mod print_accesses;
 pub mod print_constraints;
+pub mod print_registers;
 pub mod privatise;
 pub mod propagate;
+pub mod read_only;
+pub mod registers;
+pub mod relaxed_atomics;
 pub mod unsink;
+pub mod wide_copies;

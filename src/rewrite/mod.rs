@@ -1,6 +1,7 @@
 //! Editors that several passes share.
 
 mod access;
+mod choice;
 mod implicit_inputs;
 pub mod memmove;
 mod narrow;
@@ -8,12 +9,14 @@ mod opaque;
 pub mod pin;
 pub mod seal;
 mod specialise;
+pub mod transfer;
 mod web;
 
 pub use access::{forget_the_object, keep_vector_load, set_address};
+pub use choice::as_select;
 pub use implicit_inputs::{note_shared_variables, recheck_apertures};
 pub use narrow::{Facts, Left, Plan, Rest};
-pub use opaque::{Purpose, hide_operand};
+pub use opaque::{Purpose, hidden_by, hide_operand, holds_pointers};
 pub use specialise::{
     Replacement, can_be_made_plain, can_change_signature, can_renumber, can_retype, fit_attributes, make_plain,
     name_as_private, private_copy, replace_parameters, retype_parameters,

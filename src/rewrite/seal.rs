@@ -102,3 +102,8 @@ pub fn lift(context: &Context) {
         context.changed(call.function(), Change::Instructions);
     }
 }
+
+/// The pointer that a sealed call passes.
+pub fn unsealed(argument: Value) -> Value {
+    hidden_by(argument, Purpose::Seal).unwrap_or(argument)
+}

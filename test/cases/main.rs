@@ -41,6 +41,11 @@ fn spaces() {
 }
 
 #[test]
+fn speed() {
+    check("speed");
+}
+
+#[test]
 fn traps() {
     check("traps");
 }

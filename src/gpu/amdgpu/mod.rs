@@ -8,6 +8,7 @@ use super::assembly::Assembly;
 use super::builtins::{Intrinsic, Special};
 use super::features::{Features, Memory, Subtarget};
 use super::interface::Gpu;
+use super::occupancy::{Calibration, RegisterFile, numbers};
 use super::operations::{Operation, Unsupported};
 use crate::ir::{Builder, Call, Function, InlineAsm, Inst, Module, Opcode, Slot, Space, Value};
 use Memory::*;
@@ -41,6 +42,7 @@ const FEATURES: Features = Features {
     has_unsigned_stack_offsets: true,
     has_hidden_volatile_forms: true,
     register_constraints: &[(32, "v"), (64, "v")],
+    calibration: Calibration { base: 0, percent: 135, keeps_uniform_values_apart: true },
     has_scalar_loads: true,
     tail_calls_cost_stack: true,
     has_hidden_arguments: true,
@@ -120,6 +122,15 @@ impl Gpu for Amdgpu {
 
     fn has_laid_out_shared_memory(&self, module: Module) -> bool {
         module.variables().any(|it| it.has_metadata("absolute_symbol") && it.name().starts_with("llvm.amdgcn."))
+    }
+
+    fn register_file(&self, function: Function) -> Option<RegisterFile> {
+        let text = |name| function.attributes(Slot::Function).text(name);
+        let [cpu, features] = ["target-cpu", "target-features"].map(|name| text(name).unwrap_or_default());
+        let (file, lanes) = processors::register_file(&cpu, &features);
+        let threads = numbers(text("amdgpu-flat-work-group-size")).pop().unwrap_or(1024);
+        let waves = numbers(text("amdgpu-waves-per-eu")).first().copied().unwrap_or(1);
+        Some(file.holding(waves.max(threads.div_ceil(4 * lanes))))
     }
 
     /// The zero is in a vector register, which a vector load from a uniform address needs anyway.

@@ -1,16 +1,37 @@
 //! AMD's processors.
 
 use crate::gpu::features::Subtarget;
+use crate::gpu::occupancy::RegisterFile;
 
-/// There is no answer for a processor that is not known here.
-pub fn parse(cpu: &str, features: &str) -> Option<Subtarget> {
+/// `gfx942` is version 9.4, with the stepping 2.
+fn version(cpu: &str) -> Option<(u32, u32)> {
     let name = cpu.strip_prefix("gfx")?;
-    // `gfx942` is version 9.4, with the stepping 2.
     let (major, minor) = match name.strip_suffix("-generic") {
         Some(family) => family.split_once('-').unwrap_or((family, "0")),
         None => name.get(..name.len().checked_sub(1)?)?.split_at_checked(name.len().checked_sub(2)?)?,
     };
-    let version: (u32, u32) = (major.parse().ok()?, minor.parse().ok()?);
+    Some((major.parse().ok()?, minor.parse().ok()?))
+}
+
+/// The registers of a SIMD, and the lanes of a wave. A processor that is not known gets the fewest.
+pub fn register_file(cpu: &str, features: &str) -> (RegisterFile, u64) {
+    let version = version(cpu).unwrap_or_default();
+    let (total, granule, most_warps) = match version {
+        _ if matches!(cpu, "gfx1100" | "gfx1101" | "gfx1151" | "gfx1200" | "gfx1201") => (1536, 24, 16),
+        (9, minor) if minor >= 4 || cpu == "gfx90a" => (512, 8, 8),
+        (10, ..=1) => (1024, 8, 20),
+        (10..=12, _) => (1024, 16, 16),
+        _ => (256, 4, 10),
+    };
+    let is_doubled = total >= 1024 && features.split(',').any(|feature| feature == "+wavefrontsize64");
+    let (share, lanes) = (if is_doubled { 2 } else { 1 }, if total >= 1024 && !is_doubled { 32 } else { 64 });
+    let limit = if total == 512 { 512 } else { 256 };
+    (RegisterFile { total: total / share, granule: granule / share, most_warps, limit, widest_launch: None }, lanes)
+}
+
+/// There is no answer for a processor that is not known here.
+pub fn parse(cpu: &str, features: &str) -> Option<Subtarget> {
+    let version = version(cpu)?;
     let has = |wanted| features.split(',').any(|feature| feature == wanted);
     let usual = Subtarget {
         stack_is_per_lane: !has("+globally-addressable-scratch"),

@@ -47,7 +47,7 @@ fn defines_a_name(text: &str) -> bool {
 }
 
 /// PTX with a space for each comment. A string can hold what looks like one, so all from the first quote on is kept.
-fn without_comments(mut text: &str) -> String {
+pub(super) fn without_comments(mut text: &str) -> String {
     let mut code = String::new();
     while let Some(at) = text.find(['/', '"']).filter(|&at| text[at..].starts_with('/')) {
         code += &text[..at];

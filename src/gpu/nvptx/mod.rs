@@ -2,13 +2,15 @@
 
 mod assembly;
 mod atomics;
+mod naming;
 
 use super::assembly::Assembly;
 use super::builtins::{Intrinsic, Special};
 use super::features::{Features, Memory, Subtarget};
 use super::interface::Gpu;
+use super::occupancy::{Calibration, RegisterFile, numbers};
 use super::operations::{Operation, Unsupported};
-use crate::ir::{Call, Function, InlineAsm, Inst, Module, Space, Value};
+use crate::ir::{Call, Function, InlineAsm, Inst, Module, Slot, Space, Value};
 use Memory::*;
 
 /// From `llvm/IR/CallingConv.h`.
@@ -21,9 +23,13 @@ const FEATURES: Features = Features {
     table_memory: Global,
     parameter_in_place: Some("nvvm.grid_constant"),
     register_constraints: &[(32, "r"), (64, "l")],
+    calibration: Calibration { base: 9, percent: 95, keeps_uniform_values_apart: false },
     infers_spaces_late: true,
     serialises_constant_reads: true,
     drops_moves_between_spaces: true,
+    copies_bytewise: true,
+    has_read_only_loads: true,
+    inlines_without_regard_to_stack: true,
     links_machine_code: true,
     ..Features::NONE
 };
@@ -34,13 +40,17 @@ fn memory(space: Option<Space>) -> Option<Memory> {
     <dyn Gpu>::memory(&Nvptx, space?)
 }
 
+/// The number in a name such as `sm_90a`.
+fn number(text: &str, prefix: &str) -> Option<u32> {
+    text.strip_prefix(prefix)?.trim_end_matches(['a', 'f']).parse().ok()
+}
+
 impl Gpu for Nvptx {
     fn features(&self) -> &'static Features {
         &FEATURES
     }
 
     fn parse_subtarget(&self, cpu: &str, features: &str) -> Subtarget {
-        let number = |text: &str, prefix| text.strip_prefix(prefix)?.trim_end_matches(['a', 'f']).parse::<u32>().ok();
         let (sm, ptx) = (number(cpu, "sm_"), features.split(',').filter_map(|feature| number(feature, "+ptx")).max());
         // `cvta.param` needs sm_70 and PTX 7.7. No PTX before 7.8 knows sm_89.
         let has_parameter_casts = sm >= Some(89) || (sm >= Some(70) && ptx >= Some(77));
@@ -60,7 +70,8 @@ impl Gpu for Nvptx {
             _ if name.starts_with("isspacep.") => return Some(Intrinsic::Query),
             _ if name.starts_with("read.ptx.sreg.tid.") || name == "read.ptx.sreg.laneid" => Special::ThreadIndex,
             _ if atomics::operation_and_scope(name).is_some() => Special::ScopedAtomic,
-            "mapa" => Special::MapsToCluster,
+            _ if !naming::memories_of_intrinsic(name).is_empty() => Special::TakesAnySpace,
+            "mapa" | "mapa.shared.cluster" => Special::MapsToCluster,
             _ => Special::Nothing,
         }))
     }
@@ -84,10 +95,36 @@ impl Gpu for Nvptx {
             || (of == Constant && module.definitions().filter(|&it| self.is_kernel(it)).any(takes_one))
     }
 
-    /// `ptxas` keeps to the limit by itself only in a kernel with a launch bound.
-    fn registers_for_widest_launch(&self, function: Function) -> Option<u64> {
-        let is_bounded = ["nvvm.maxntid", "nvvm.reqntid", "nvvm.maxnreg"].iter().any(|name| function.has(name));
-        (self.is_kernel(function) && !is_bounded).then_some(64)
+    fn register_file(&self, function: Function) -> Option<RegisterFile> {
+        let text = |name| function.attributes(Slot::Function).text(name);
+        let most_warps = match number(&text("target-cpu").unwrap_or_default(), "sm_") {
+            Some(75) => 8,
+            Some(86..=89 | 110..) => 12,
+            _ => 16,
+        };
+        let threads = ["nvvm.reqntid", "nvvm.maxntid"].into_iter().find_map(text);
+        let threads = numbers(threads).into_iter().reduce(u64::saturating_mul);
+        let [blocks, most] = ["nvvm.minctasm", "nvvm.maxnreg"].map(|name| numbers(text(name)).pop());
+        // `ptxas` keeps to the widest launch by itself only in a kernel with a bound.
+        let widest_launch = (self.is_kernel(function) && threads.or(most).is_none()).then_some(64);
+        let limit = most.unwrap_or(255).clamp(16, 255);
+        let warps = threads.unwrap_or(1).div_ceil(32).saturating_mul(blocks.unwrap_or(1));
+        Some(RegisterFile { total: 512, granule: 8, most_warps, limit, widest_launch }.holding(warps.div_ceil(4)))
+    }
+
+    fn can_name_space(&self, call: Call, index: usize, memory: Memory) -> bool {
+        naming::can_name(call, index, memory)
+    }
+
+    fn name_space(&self, call: Call, index: usize, pointer: Value) -> Option<Inst> {
+        naming::name(call, index, pointer, memory(pointer.space())?)
+    }
+
+    /// They are `static` functions such as `__iAtomicCAS`. Those with a scope call an intrinsic, which is relaxed.
+    fn wraps_a_relaxed_atomic(&self, symbol: &str) -> bool {
+        let name = symbol.strip_prefix("_ZL").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+        let kind = name.and_then(|name| name.strip_prefix("__")?.split_once("Atomic")).map(|parts| parts.0);
+        matches!(kind, Some("d" | "f" | "i" | "ill" | "ll" | "u" | "ull" | "us"))
     }
 
     fn rebuild_atomic(&self, atomic: Call, pointer: Value) -> Option<Inst> {

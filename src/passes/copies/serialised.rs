@@ -5,14 +5,13 @@
 //! table. Only reads whose address visibly depends on the thread's index count. `docs/gpu-results.md` has the timings.
 
 use super::reason::{Kept, Reason, require};
-use crate::analysis::Access;
-use crate::gpu::{Intrinsic, Special};
-use crate::ir::{Block, Inst, Value};
+use crate::analysis::{Access, differs_by_lane};
+use crate::ir::{Block, Inst};
 use crate::{Map, reach};
 
 /// How often a loop is taken to run.
 const ROUNDS: u64 = 8;
-/// The most values, or blocks, that one search looks at.
+/// The most blocks that one search looks at.
 const MOST_STEPS: usize = 256;
 
 /// The copy has `size` bytes.
@@ -22,7 +21,7 @@ pub fn check(size: u64, made_in: Block, reads: &[&Access]) -> Result<(), Kept> {
     let mut repeats = Map::default();
     let mut rounds = |inst: Inst| *repeats.entry(inst.block()).or_insert_with(|| rounds(inst.block(), made_in));
     let mut count = 0;
-    for read in reads.iter().filter(|read| read.offsets.single().is_none() && differs_by_lane(read)) {
+    for read in reads.iter().filter(|read| differs_by_lane(read)) {
         count += rounds(read.site) * if read.is_direct() { 1 } else { rounds(read.inst) };
         require(count <= allowed.max(ROUNDS), read.site, Reason::Serialised)?;
     }
@@ -33,16 +32,4 @@ pub fn check(size: u64, made_in: Block, reads: &[&Access]) -> Result<(), Kept> {
 fn rounds(block: Block, made_in: Block) -> u64 {
     let mut later = reach(block.successors(), |it| it.successors().filter(move |_| it != made_in)).take(MOST_STEPS);
     if block != made_in && later.any(|it| it == block) { ROUNDS } else { 1 }
-}
-
-fn differs_by_lane(read: &Access) -> bool {
-    let sources = |value: Value| match (value.as_inst(), value.as_argument(), read.site.as_call()) {
-        (Some(inst), ..) => inst.operands().take(MOST_STEPS).collect(),
-        (_, Some(parameter), Some(call)) if call.callee() == Some(parameter.function()) => {
-            vec![call.operand(parameter.index())]
-        }
-        _ => Vec::new(),
-    };
-    let mut reached = reach(read.inst.operands().filter(|operand| operand.space().is_some()), sources).take(MOST_STEPS);
-    reached.any(|value| Intrinsic::of(value) == Some(Intrinsic::Instruction(Special::ThreadIndex)))
 }

@@ -5,6 +5,7 @@ use super::versions::Version;
 use super::{scalar_loads, split_loads};
 use crate::analysis::can_copy;
 use crate::analysis::points_to::SpaceSet;
+use crate::cost::Model;
 use crate::gpu::{GpuRef, Target, can_claim};
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Function, Opcode, Space, Value};
@@ -21,11 +22,12 @@ pub fn apply(context: &Context, gpu: GpuRef, mut plan: Vec<Version>, unfinished:
         }
     }
     // Callees come first, so the casts that their narrowed parameters leave in a caller are folded in their turn.
+    let mut model = Model::new(context);
     scalar_loads::guard(context, gpu, || {
         for (version, body) in plan.iter().zip(bodies).filter(|(version, _)| version.may_change) {
             let may_retype = !version.is_root && body.arguments().any(|it| it.space() == Some(Space::GENERIC));
             if may_retype || unfinished.contains(&version.original) {
-                let facts = narrow(context, gpu, version, body);
+                let facts = narrow(context, gpu, version, body, &mut model);
                 may_retype.then(|| narrow_parameters(context, gpu, body, &facts));
             }
         }
@@ -52,13 +54,14 @@ fn make_body(context: &Context, version: &mut Version) -> Function {
     copy
 }
 
-fn narrow(context: &Context, gpu: GpuRef, version: &Version, body: Function) -> Facts {
+fn narrow(context: &Context, gpu: GpuRef, version: &Version, body: Function, model: &mut Model) -> Facts {
     let space = |spaces: SpaceSet| gpu.space(spaces.sole_memory(gpu.features()).filter(|&it| can_claim(context, it))?);
     let facts: Facts =
         version.pointers.iter().filter_map(|&(pointer, spaces)| Some((pointer, space(spaces)?))).collect();
     split_loads::run(context, body, &facts);
     let mut plan = Plan::of(context, body, &facts);
-    plan.price(context, version.is_exported);
+    plan.move_volatile();
+    plan.price(context, version.is_exported, model);
     let left = plan.apply(context, Rest::Untouched);
     if context.wants_remarks() {
         let known: Map<Value, SpaceSet> = version.pointers.iter().copied().collect();
@@ -85,7 +88,12 @@ fn narrow_parameters(context: &Context, gpu: GpuRef, function: Function, facts: 
     };
     let spaces: Vec<_> =
         function.arguments().filter_map(|parameter| Some((parameter.index(), sole_space(parameter)?))).collect();
-    let can_change = || can_change_signature(function) && can_copy(function);
+    let can_change = || {
+        function.is_local()
+            && function.uses_as_calls().is_some()
+            && can_change_signature(function)
+            && can_copy(function)
+    };
     if spaces.is_empty() || !can_change() || !context.permits("NarrowedParameters", function) {
         return;
     }

@@ -1,17 +1,32 @@
-//! Makes an indirect call direct where all its targets are known, so that each can be specialised.
+//! Makes an indirect call direct, so that each of its targets can be specialised.
+//!
+//! The points-to analysis may know all the targets. Otherwise [the module's vtables](Vtables) give those of a virtual
+//! call. Another module may have more, so the indirect call stays as the last arm, except under `closed-world`.
 
-use crate::analysis::can_copy;
+use std::cell::LazyCell;
+
 use crate::analysis::points_to::{Called, Solution};
+use crate::analysis::{Vtables, can_copy};
+use crate::cost::{Rewrite, Stance};
 use crate::host::{Change, Context};
 use crate::ir::{Builder, Call, Function, Slot};
 use crate::rewrite::seal;
 use crate::{Map, OrderedMap, OrderedSet};
 
-/// A call with more targets than this is cheaper as it is.
+/// A call with more targets than this is cheaper as it is, unless the last indirect call can go.
 const MAX_TARGETS: usize = 4;
+const MAX_TARGETS_IN_A_CLOSED_WORLD: usize = 16;
+/// Marks a call that runs only if the known targets were not meant.
+const TESTED: &str = "spacefold-tested";
 
-/// The calls to make direct, each with its targets.
-pub fn plan(solution: &Solution) -> Vec<(Call, OrderedSet<Function>)> {
+pub struct Site {
+    call: Call,
+    targets: OrderedSet<Function>,
+    /// It can run nothing else.
+    is_complete: bool,
+}
+
+pub fn plan(context: &Context, solution: &Solution) -> Vec<Site> {
     // `None` once any context may call something else.
     let mut sites: OrderedMap<Call, Option<OrderedSet<Function>>> = OrderedMap::default();
     for solved in solution.contexts.iter().filter(|solved| solved.may_change()) {
@@ -27,29 +42,47 @@ pub fn plan(solution: &Solution) -> Vec<(Call, OrderedSet<Function>)> {
             }
         }
     }
+    let (vtables, is_closed) = (LazyCell::new(|| Vtables::of(context.module)), context.options.closed_world);
+    let most = if is_closed { MAX_TARGETS_IN_A_CLOSED_WORLD } else { MAX_TARGETS };
+    let site = |(call, targets): (Call, Option<OrderedSet<Function>>)| match targets {
+        Some(targets) => Some(Site { call, targets, is_complete: true }),
+        None if call.called_value().is_constant()
+            || !call.is_plain()
+            || call.attributes(Slot::Function).has(TESTED) =>
+        {
+            None
+        }
+        None => {
+            Some(Site { call, targets: vtables.targets(call, most)?, is_complete: is_closed && vtables.is_complete })
+        }
+    };
     let mut copyable = Map::default();
-    let suits = |(call, targets): &(Call, OrderedSet<Function>)| {
+    let suits = |Site { call, targets, .. }: &Site| {
         // The inliner may then copy a target.
-        let fits =
-            |&it: &Function| it.ty() == call.called_value().ty() && *copyable.entry(it).or_insert_with(|| can_copy(it));
-        (1..=MAX_TARGETS).contains(&targets.len())
+        let fits = |&it: &Function| *copyable.entry(it).or_insert_with(|| can_copy(it));
+        (1..=most).contains(&targets.len())
             && targets.iter().all(fits)
             && !call.has(Slot::Function, "noduplicate")
+            && Stance::of(call.function(), Rewrite::Spaces) != Stance::Hold
     };
-    sites.into_iter().filter_map(|(call, targets)| Some((call, targets?))).filter(suits).collect()
+    sites.into_iter().filter_map(site).filter(suits).collect()
 }
 
 /// Says whether anything changed, which outdates the solution.
-pub fn apply(context: &Context, mut plan: Vec<(Call, OrderedSet<Function>)>) -> bool {
-    plan.retain(|(call, _)| context.permits("DirectCall", *call));
-    for &(call, ref targets) in &plan {
+pub fn apply(context: &Context, mut plan: Vec<Site>) -> bool {
+    plan.retain(|site| context.permits("DirectCall", site.call));
+    for &Site { call, ref targets, is_complete } in &plan {
         ["prof", "callees"].iter().for_each(|kind| call.remove_metadata(kind));
         for (position, &target) in (1..).zip(targets) {
             seal::mark(target);
-            if position < targets.len() { copy_for(call, target) } else { call }.set_callee(target);
+            if position < targets.len() || !is_complete { copy_for(call, target) } else { call }.set_callee(target);
         }
-        context.changed(call.function(), if targets.len() > 1 { Change::ControlFlow } else { Change::Instructions });
-        context.applied("DirectCall", call, || format!("indirect call can only run {} known functions", targets.len()));
+        (!is_complete).then(|| call.attributes(Slot::Function).add(TESTED));
+        context.changed(call.function(), Change::ControlFlow);
+        context.applied("DirectCall", call, || match is_complete {
+            true => format!("indirect call can only run {} known functions", targets.len()),
+            false => format!("virtual call first tests for {} known methods", targets.len()),
+        });
     }
     !plan.is_empty()
 }
@@ -57,7 +90,8 @@ pub fn apply(context: &Context, mut plan: Vec<(Call, OrderedSet<Function>)>) -> 
 /// Makes a copy of the call, which runs in its place when the pointer equals `target`.
 fn copy_for(call: Call, target: Function) -> Call {
     let (builder, head) = (Builder::before(call.inst()), call.block());
-    let is_target = builder.same_address(call.called_value(), target.value());
+    let space = call.called_value().space().expect("a pointer");
+    let is_target = builder.same_address(call.called_value(), target.constant_in_space(space));
     let end = call.split_block("call.end");
     let arms = ["call.direct", "call.indirect"].map(|name| builder.block(name, end));
     builder.move_to(head);

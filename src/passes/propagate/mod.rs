@@ -20,6 +20,7 @@
 //! not.
 
 mod bodies;
+mod choices;
 mod devirtualise;
 mod remarks;
 mod scalar_loads;
@@ -54,13 +55,16 @@ pub fn run(context: &Context) {
 }
 
 fn narrow_module(context: &Context, gpu: GpuRef, unfinished: &Set<Function>) {
-    let solution = points_to::solve(context, gpu).and_then(|solution| {
-        if devirtualise::apply(context, devirtualise::plan(&solution)) {
-            points_to::solve(context, gpu)
-        } else {
-            Ok(solution)
-        }
-    });
+    let again = |solution, has_changed| if has_changed { points_to::solve(context, gpu) } else { Ok(solution) };
+    let solution = points_to::solve(context, gpu)
+        .and_then(|it| {
+            let has_changed = devirtualise::apply(context, devirtualise::plan(context, &it));
+            again(it, has_changed)
+        })
+        .and_then(|it| {
+            let has_changed = choices::apply(context, choices::plan(context, &it));
+            again(it, has_changed)
+        });
     match solution {
         Ok(solution) => bodies::apply(context, gpu, versions::plan(context, gpu, &solution), unfinished),
         Err(OutOfFuel) => {

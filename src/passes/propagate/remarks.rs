@@ -50,9 +50,10 @@ pub fn report(context: &Context, gpu: GpuRef, left: &Left, finding: &Finding) {
 fn lacks_instruction(gpu: GpuRef, memory: Option<Memory>, unsupported: Unsupported) -> Explanation {
     let memory = memory.map_or("its".to_owned(), |memory| memory.to_string());
     match unsupported {
-        Unsupported::Volatile if gpu.features().has_hidden_volatile_forms => {
-            ("Volatile", format!("it is a volatile access to {memory} memory, which only the 'volatile' option moves"))
-        }
+        Unsupported::Volatile if gpu.features().has_hidden_volatile_forms => (
+            "Volatile",
+            format!("it is a volatile access to {memory} memory, and would lose its order with those to other memory"),
+        ),
         Unsupported::Volatile => ("Volatile", format!("{memory} memory has no volatile form of it")),
         Unsupported::Atomic => ("Unsupported", format!("{memory} memory lacks this atomic")),
         Unsupported::Instruction => ("Unsupported", format!("{memory} memory lacks this instruction")),

@@ -2,14 +2,21 @@
 //! About half of all real modules have none of the latter.
 
 use crate::Map;
-use crate::analysis::{Derivation, addresses};
-use crate::gpu::{Memory, Target};
+use crate::analysis::{Derivation, addresses, unnamed_addresses};
+use crate::gpu::{Intrinsic, Memory, Target};
 use crate::ir::{Function, Opcode, Space, Value};
 
 /// A wrong "no" costs only precision: the function compiles as it would without the plugin.
 pub fn needs_work(target: &Target, function: Function) -> bool {
     let mut spaces = Map::default();
     function.instructions().any(|inst| {
+        let tested = inst.as_call().filter(|&call| Intrinsic::of(call) == Some(Intrinsic::Query));
+        let mut tested = tested.into_iter().flat_map(|call| target.analyses.flat_operands(call));
+        if tested.any(|index| evident_space(inst.operand(index), target, &mut spaces).is_none())
+            || !unnamed_addresses(inst, target.gpu).is_empty()
+        {
+            return true;
+        }
         addresses(inst).into_iter().filter(|address| inst.operand(address.index).space() == target.flat).any(
             |address| {
                 // AMDGPU's inference has run by now, and NVPTX's leaves scoped atomics.

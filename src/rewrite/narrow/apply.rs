@@ -2,7 +2,7 @@
 
 use super::plan::{Left, Move, Plan};
 use crate::analysis::{Exactness, may_be_null};
-use crate::gpu::Target;
+use crate::gpu::{Memory, Target};
 use crate::host::{Change, Context};
 use crate::ir::{Builder, Function, IntPredicate, Opcode, Space, TypeKind, Use};
 use crate::rewrite::access::set_address;
@@ -93,6 +93,7 @@ fn is_exact_enough(planned: &Move, web: &mut Web, target: &Target) -> bool {
 fn apply(context: &Context, planned: Move, web: &mut Web, target: &Target) -> bool {
     let (name, inst, space) = match planned {
         Move::Address(at, space) => ("NarrowedAccess", at.inst(), space),
+        Move::Named(unnamed, space) => ("NamedSpace", Some(unnamed.call.inst()), space),
         Move::Query(at, space) | Move::TargetIntrinsic(at, space) => ("NarrowedIntrinsic", at.inst(), space),
         Move::Comparison(inst, space) => ("NarrowedComparison", Some(inst), space),
         Move::Cast(inst, space) => ("FoldedCast", Some(inst), space),
@@ -101,12 +102,20 @@ fn apply(context: &Context, planned: Move, web: &mut Web, target: &Target) -> bo
     let Some(inst) = inst.filter(|&inst| context.permits(name, inst)) else { return false };
     let done = match planned {
         Move::Address(at, _) | Move::Query(at, _) => set_address(inst, at.index, web.in_space(at, space), target),
+        Move::Named(unnamed, _) => {
+            target.gpu.name_space(unnamed.call, unnamed.index, web.in_space(unnamed.pointer, space))
+        }
         Move::TargetIntrinsic(at, _) => {
             let pointer = web.in_space(at, space);
             let new = inst.as_call().and_then(|call| target.analyses.rewrite_intrinsic(call, at.get(), pointer));
-            // Null is in no space, so a test of a pointer that may be null cannot become true.
+            // Null is in no window, so a test of a pointer that may be null can become true only of global memory.
+            let holds_null = target.memory(space) == Some(Memory::Global);
             let new = new.filter(|new| {
-                !new.is_constant() || new.is_zero() || new.space().is_some() || !may_be_null(at.get(), target)
+                !new.is_constant()
+                    || new.is_zero()
+                    || new.space().is_some()
+                    || holds_null
+                    || !may_be_null(at.get(), target)
             });
             new.filter(|&new| new != inst.value()).into_iter().for_each(|new| web.replace(inst, new));
             new.map(|_| inst)

@@ -2,6 +2,8 @@
 
 mod apply;
 mod plan;
+mod price;
+mod volatile;
 
 pub use apply::Rest;
 pub use plan::{Facts, Left, Plan};

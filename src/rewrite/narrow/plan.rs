@@ -1,8 +1,6 @@
 //! Decides which users of generic pointers move, and to which space.
 
-use crate::analysis::{Derivation, Linear, LocalSpaces, addresses};
-use crate::cost::widest_launch::{self, Placed};
-use crate::cost::{Rewrite, Stance};
+use crate::analysis::{Derivation, Linear, LocalSpaces, Unnamed, addresses, unnamed_addresses};
 use crate::gpu::{Intrinsic, Memory, Operation, Target, Unsupported};
 use crate::host::Context;
 use crate::ir::{Block, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
@@ -23,6 +21,8 @@ pub struct Left {
 /// One rewrite.
 pub(super) enum Move {
     Address(Use, Space),
+    /// An address that assembly or a matrix or barrier intrinsic takes.
+    Named(Unnamed, Space),
     /// An operand of an intrinsic that takes a pointer of any space and accesses nothing.
     Query(Use, Space),
     /// An operand of an intrinsic that the target rewrites.
@@ -44,9 +44,11 @@ fn is_concerned(inst: Inst, flat: Space) -> bool {
             is_generic(inst.operand(0))
         }
         Opcode::Return => inst.operands().any(is_generic),
-        Opcode::Call => Intrinsic::of(inst).is_some_and(|kind| {
-            kind == Intrinsic::Query || (!kind.is_lifetime() && inst.operands().rev().skip(1).any(is_generic))
-        }),
+        Opcode::Call => match Intrinsic::of(inst) {
+            Some(Intrinsic::Query) => true,
+            Some(kind) => !kind.is_lifetime() && inst.operands().rev().skip(1).any(is_generic),
+            None => inst.operands().next_back().is_some_and(|callee| callee.as_function().is_none()),
+        },
         _ => false,
     }
 }
@@ -55,7 +57,7 @@ fn is_concerned(inst: Inst, flat: Space) -> bool {
 pub struct Plan<'a> {
     pub(super) target: Target,
     pub(super) flat: Space,
-    blocks: Vec<Block>,
+    pub(super) blocks: Vec<Block>,
     pub(super) reachable: Set<Block>,
     pub(super) spaces: LocalSpaces,
     facts: &'a Facts,
@@ -93,7 +95,7 @@ impl<'a> Plan<'a> {
 
     /// An `llvm.assume` that never runs can belie the facts. Following it would leave casts that LLVM may later merge
     /// into one that no target has.
-    fn with_facts(&self, pointer: Value, local: Option<Space>) -> Option<Space> {
+    pub(super) fn with_facts(&self, pointer: Value, local: Option<Space>) -> Option<Space> {
         let Some(&fact) = self.facts.get(&pointer) else { return local };
         local.filter(|&local| self.target.can_cast(fact, local)).or(Some(fact))
     }
@@ -104,6 +106,7 @@ impl<'a> Plan<'a> {
             Opcode::Call => {
                 self.visit_access(inst);
                 self.visit_intrinsic(inst);
+                self.visit_unnamed(inst);
             }
             Opcode::ICmp if self.is_generic(inst.slot(0)) => self.visit_comparison(inst),
             Opcode::AddrSpaceCast if self.is_generic(inst.slot(0)) => {
@@ -124,27 +127,6 @@ impl<'a> Plan<'a> {
             }
             _ => {}
         }
-    }
-
-    /// Drops the moves that would cost a kernel [its widest launch](widest_launch). Code that `is_exported` may be
-    /// called by other modules.
-    pub fn price(&mut self, context: &Context, is_exported: bool) {
-        match Stance::of(self.target.analyses.function(), Rewrite::Spaces) {
-            Stance::Hold => return self.moves.clear(),
-            Stance::Push => return,
-            Stance::Priced => {}
-        }
-        let placed = |access: Inst| {
-            let pointer = access.operand(addresses(access).first()?.index);
-            let evident = self.spaces.space_of(pointer);
-            Some(Placed { space: self.with_facts(pointer, evident)?, is_new: evident.is_none() })
-        };
-        let held = widest_launch::held_back(&self.blocks, &placed, is_exported, &self.target);
-        self.moves.retain(|planned| {
-            let Move::Address(at, _) = planned else { return true };
-            let held = at.inst().and_then(|access| held.get(&access));
-            held.inspect(|it| context.missed("Registers", at.user, || format!("access stays generic: {it}"))).is_none()
-        });
     }
 
     /// Where allocas are generic, the back end moves their accesses. If we did, we would have to
@@ -183,6 +165,24 @@ impl<'a> Plan<'a> {
         }
     }
 
+    fn visit_unnamed(&mut self, inst: Inst) {
+        let Target { gpu, layout, .. } = self.target;
+        for unnamed in unnamed_addresses(inst, gpu) {
+            let (at, space) = (unnamed.pointer, self.space_of(unnamed.pointer.get()));
+            let can_name = |&space: &Space| {
+                layout.pointer_bits(space) == layout.pointer_bits(self.flat)
+                    && gpu.memory(space).is_some_and(|memory| gpu.can_name_space(unnamed.call, unnamed.index, memory))
+            };
+            match space.filter(can_name) {
+                Some(space) => self.moves.push(Move::Named(unnamed, space)),
+                None => {
+                    let unsupported = space.map(|space| (space, Unsupported::Instruction));
+                    self.left.push(Left { at: inst.slot(unnamed.index), pointer: at.get(), unsupported });
+                }
+            }
+        }
+    }
+
     fn visit_intrinsic(&mut self, inst: Inst) {
         let Some((call, name)) = inst.as_call().and_then(|call| Some((call, call.intrinsic()?))) else { return };
         if matches!(name, "llvm.objectsize" | "llvm.is.constant" | "llvm.prefetch" | "llvm.fake.use") {
@@ -195,7 +195,9 @@ impl<'a> Plan<'a> {
         }
         for at in self.target.analyses.flat_operands(call).map(|index| inst.slot(index)) {
             // An assumption about a pointer must not be used to fold the test that states it.
-            let space = self.is_generic(at).then(|| self.spaces.space_of(at.get())).flatten();
+            let is_test = Intrinsic::of(inst) == Some(Intrinsic::Query);
+            let fact = self.facts.get(&at.get()).copied().filter(|_| is_test);
+            let space = self.is_generic(at).then(|| self.spaces.space_of(at.get()).or(fact)).flatten();
             let operation = Operation { writes: inst.may_write_memory(), ..Operation::default() };
             let space = space.filter(|&space| self.target.supports(inst, operation, space).is_ok());
             self.moves.extend(space.map(|space| Move::TargetIntrinsic(at, space)));

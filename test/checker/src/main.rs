@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-const PLUGIN_PASSES: [&str; 10] = [
+const PLUGIN_PASSES: [&str; 12] = [
     "spacefold-const-casts",
     "spacefold-load-casts",
     "spacefold-copies",
@@ -23,6 +23,8 @@ const PLUGIN_PASSES: [&str; 10] = [
     "spacefold-forward",
     "spacefold-hidden-args",
     "spacefold-unsink",
+    "spacefold-registers",
+    "spacefold-wide-copies",
     "spacefold",
     "default<O3>|lto<O3>|default<O3> then stock default<O3>",
 ];

@@ -25,9 +25,10 @@ declare void @unseen(ptr nocapture readonly)
 ; LAST: load i8, ptr addrspace(3)
 ; LAST-NOT: @llvm.mem
 ; LAST: store i8 {{.*}}, ptr addrspace(3)
-; MemCpyOpt would make a memmove of this pair.
-; LAST: load [128 x i8], ptr %
-; LAST: store [128 x i8] {{.*}}, ptr %
+; The back end would copy this value at the store, after the call.
+; LAST-COUNT-128: load i8, ptr
+; LAST: @unseen(
+; LAST-COUNT-128: store i8
 define void @lengths(ptr %other, i64 %n) {
   %p = getelementptr inbounds i8, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 %n
   store i32 1, ptr %p

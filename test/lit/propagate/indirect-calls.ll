@@ -76,7 +76,9 @@ define ptx_kernel void @cannot_be_duplicated(i1 %c) {
 }
 
 ; CHECK-LABEL: @through_another_space(
-; CHECK: call addrspace(1) void %cast(
+; CHECK: icmp eq ptr addrspace(1) %cast, addrspacecast (ptr @one to ptr addrspace(1))
+; CHECK: call void @one.private(ptr addrspace(3)
+; CHECK: call void @two.private(ptr addrspace(3)
 define ptx_kernel void @through_another_space(i1 %c) {
   %callee = select i1 %c, ptr @one, ptr @two
   %bits = ptrtoint ptr %callee to i64

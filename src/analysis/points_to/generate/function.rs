@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::lowering::{Lowering, Origins, gives_plain_data};
 use super::program::Program;
 use super::reload::Reloads;
-use crate::analysis::address::addresses;
+use crate::analysis::address::{addresses, unnamed_addresses};
 use crate::analysis::index::index_values;
 use crate::analysis::offsets::WINDOW_ALIGNMENT_BITS;
 use crate::analysis::points_to::constraints::{ANY_SIZE, Body, Constraint, Node, Shape, Source, Span};
@@ -88,8 +88,8 @@ impl Lowering<'_> {
     }
 
     fn instruction(&mut self, inst: Inst, reloads: &mut Reloads) {
-        for address in addresses(inst) {
-            let address = inst.operand(address.index);
+        let unnamed = unnamed_addresses(inst, self.target.gpu).into_iter().map(|it| it.pointer.get());
+        for address in addresses(inst).into_iter().map(|it| inst.operand(it.index)).chain(unnamed) {
             if address.space() == Some(Space::GENERIC) {
                 let node = self.node(address);
                 self.origins.addresses.push(node);

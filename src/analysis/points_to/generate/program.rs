@@ -5,9 +5,9 @@ use crate::analysis::linear::Linear;
 use crate::analysis::points_to::constraints::{ANY_SIZE, Body, BodyId, Entry, Shared, Source, System, Table};
 use crate::analysis::points_to::spaces::SpaceSet;
 use crate::analysis::slices::constant_members;
-use crate::gpu::{GpuRef, Intrinsic, Memory, Special};
+use crate::gpu::{GpuRef, Intrinsic, Memory, Runtime, Special};
 use crate::host::Context;
-use crate::ir::{Function, Global, Layout, Linkage, Opcode, Space, Type, Use, Value, Variable};
+use crate::ir::{Call, Function, Global, Layout, Linkage, Opcode, Space, Type, Use, Value, Variable};
 use crate::{OrderedMap, OrderedSet, Set, reach};
 
 /// A constant table with more members than this is not followed.
@@ -33,6 +33,22 @@ pub struct Program {
     tables: OrderedSet<Variable>,
     signatures: OrderedSet<(Type, u32)>,
     pub initialiser_leak: Option<(Memory, Value)>,
+    /// No code calls a function through its address.
+    has_only_direct_calls: bool,
+}
+
+/// Whether each call names its callee and has its body, and the runtime starts nothing but kernels.
+fn has_only_direct_calls(context: &Context, gpu: GpuRef) -> bool {
+    let is_direct = |call: Call| match (Intrinsic::of(call), call.inline_asm()) {
+        (Some(kind), _) => kind != Intrinsic::UnknownCode,
+        (_, Some(asm)) => !gpu.read_assembly(&asm).calls,
+        _ => call.is_plain() && (Runtime::of(call).is_some() || call.callee().is_some_and(|callee| callee.is_final())),
+    };
+    context.module.definitions().flat_map(Function::calls).all(is_direct)
+        && !context
+            .module
+            .variables()
+            .any(|it| matches!(it.name().as_str(), "llvm.global_ctors" | "llvm.global_dtors" | "llvm.used"))
 }
 
 impl Program {
@@ -46,8 +62,19 @@ impl Program {
         let word = u64::from(layout.pointer_bits(Space::GENERIC) / 8);
         let (definitions, shared) = (module.definitions().map(define).collect(), OrderedSet::from_iter([None]));
         let (escaped, tables, signatures, initialiser_leak) = Default::default();
-        let mut program =
-            Self { gpu, layout, word, definitions, shared, escaped, tables, signatures, initialiser_leak };
+        let has_only_direct_calls = context.options.closed_world && has_only_direct_calls(context, gpu);
+        let mut program = Self {
+            gpu,
+            layout,
+            word,
+            definitions,
+            shared,
+            escaped,
+            tables,
+            signatures,
+            initialiser_leak,
+            has_only_direct_calls,
+        };
         let is_reached = |it: &Variable| it.has_metadata("absolute_symbol") || assembly.reaches(it.global());
         module.variables().filter(is_reached).for_each(|variable| program.escape(variable));
         let finds_dynamic =
@@ -64,13 +91,16 @@ impl Program {
         }
         function.remove_dead_constant_users();
         let is_known = |at: &Use| match at.user.as_call().filter(|call| call.is_plain() && call.fits(function)) {
-            Some(call) => at.index == call.argument_count() && self.definitions[&call.function()].may_change,
+            Some(call) if at.index == call.argument_count() => self.definitions[&call.function()].may_change,
+            Some(_) => self.has_only_direct_calls,
+            None if self.has_only_direct_calls => true,
             None if function.is_local() => false,
             None => at.user.is_constant() && at.user.users().all(|list| list.name() == "llvm.compiler.used"),
         };
         let is_hidden = self.definitions[&function].is_seen && !assembly_reach(context).names(function.global());
-        match is_hidden && (function.is_local() || function.is_inline()) && function.uses().iter().all(is_known) {
-            true if function.is_local() => Entry::Nobody,
+        let is_unshared = function.is_local() || self.has_only_direct_calls;
+        match is_hidden && (is_unshared || function.is_inline()) && function.uses().iter().all(is_known) {
+            true if is_unshared => Entry::Nobody,
             true => Entry::OtherModules,
             false => Entry::UnknownCode,
         }

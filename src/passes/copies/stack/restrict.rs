@@ -9,8 +9,8 @@ use std::cell::OnceCell;
 
 use super::fill::Write;
 use crate::Set;
-use crate::analysis::{Access, Linear, addresses, after_synchronising, synchronises};
-use crate::gpu::{Intrinsic, Memory, Target};
+use crate::analysis::{Access, after_synchronising, may_change_input};
+use crate::gpu::Target;
 use crate::ir::{Inst, Opcode, Value};
 use crate::passes::copies::reason::{Kept, Reason, kept, require};
 
@@ -32,7 +32,7 @@ impl RestrictCheck {
         let mut work = Vec::new();
         for site in reads.iter().map(|read| read.site) {
             let is_call = site.as_call().is_some_and(|call| call.intrinsic().is_none());
-            let may_have_changed = late.contains(&site) || (is_call && may_change_it(site, target));
+            let may_have_changed = late.contains(&site) || (is_call && may_change_input(site, target));
             require(!may_have_changed, site, Reason::SourceMayChange)?;
             work.push(site);
         }
@@ -43,7 +43,7 @@ impl RestrictCheck {
                 if Some(earlier) == first || !seen.insert(earlier) {
                     continue;
                 }
-                if may_change_it(earlier, target) || seen.len() > MOST_STEPS {
+                if may_change_input(earlier, target) || seen.len() > MOST_STEPS {
                     return kept(earlier, Reason::SourceMayChange);
                 }
                 work.push(earlier);
@@ -66,7 +66,7 @@ fn check_sinking(read: Inst, first: Option<Inst>, steps: &mut usize, target: &Ta
         if Some(inst) == first || (needs_it && (inst.may_write_memory() || inst.next().is_none())) {
             continue;
         }
-        require(*steps > 0 && !may_change_it(inst, target), inst, Reason::SourceMayChange)?;
+        require(*steps > 0 && !may_change_input(inst, target), inst, Reason::SourceMayChange)?;
         derived.extend(needs_it.then_some(inst.value()));
         match inst.next() {
             Some(next) => work.push(next),
@@ -76,24 +76,4 @@ fn check_sinking(read: Inst, first: Option<Inst>, steps: &mut usize, target: &Ta
         }
     }
     Ok(())
-}
-
-fn may_change_it(inst: Inst, target: &Target) -> bool {
-    let is_apart = |address: Value| {
-        let base = Linear::indexed(address, target.layout).base;
-        // A kernel is passed only global memory.
-        base.is(Opcode::Alloca) || (target.is_in_kernel() && target.gpu.memory_of(base) == Some(Memory::Shared))
-    };
-    let accessed = addresses(inst);
-    match inst.as_call() {
-        _ if synchronises(inst) => true,
-        _ if !inst.may_write_memory() => false,
-        Some(call) if Intrinsic::of(call).is_some_and(Intrinsic::leaves_memory_alone) => false,
-        Some(call) if accessed.is_empty() => {
-            let is_written = |&index: &usize| call.operand(index).space().is_some() && !call.only_reads(index);
-            call.effects().writes_other
-                || !(0..call.argument_count()).filter(is_written).all(|it| is_apart(call.operand(it)))
-        }
-        _ => accessed.is_empty() || accessed.iter().any(|it| it.operation.writes && !is_apart(inst.operand(it.index))),
-    }
 }

@@ -27,6 +27,7 @@ mod cells;
 mod copies;
 mod hidden;
 mod routes;
+mod scratch;
 mod sources;
 mod sunk;
 mod threads;
@@ -129,6 +130,7 @@ impl Writer {
             (4, Self::contended_atomics),
             (2, Self::recursive_frames),
             (1, Self::sunk_arithmetic),
+            (14, Self::scratch),
             (when(amdgpu, 12), Self::hidden_arguments),
             (when(!amdgpu && self.simulated, 1), Self::cluster_peer),
         ])(self);

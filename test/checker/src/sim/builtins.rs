@@ -1,6 +1,6 @@
 //! Gives meaning to calls of intrinsics, runtime functions and inline assembly.
 
-use super::code::{Access, Op, Scope, Update};
+use super::code::{Access, Op, Promises, Scope, Update};
 use super::compute::{Pure, Rule};
 use super::memory::{CLUSTER, CONSTANT, GENERIC, GLOBAL, SHARED, STACK};
 use super::numbers::{self, Flags};
@@ -65,7 +65,7 @@ impl Signature {
     }
 
     fn access(&self, space: u32, atomic: Option<Scope>) -> Access {
-        let shape = self.arguments[1].clone();
+        let shape = self.arguments.get(1).unwrap_or(&self.result).clone();
         Access { space, align: shape.size() as u64, shape, volatile: false, atomic, unchanging: false }
     }
 }
@@ -225,6 +225,8 @@ pub fn assembly(text: &str, call: &Signature) -> Run<Op> {
     let unknown = || Stop::Unsupported(format!("the inline assembly \"{text}\""));
     let words: Vec<_> = text.split([' ', '\t', '\n', ',', ';', '{', '}']).filter(|word| !word.is_empty()).collect();
     let identity = || call.pure(Rule::Cast(LLVMBitCast, Flags::default()));
+    let spaces = [("global", GLOBAL), ("shared", SHARED)];
+    let named = |name: &str| spaces.into_iter().find(|row| name.contains(row.0)).map_or(GENERIC, |row| row.1);
     let returns = call.result.kind != Kind::Void;
     Ok(match (&words[..], call.arguments.len()) {
         ([] | [".reg", ".pred", _], _) if !returns => Op::Nothing,
@@ -239,6 +241,10 @@ pub fn assembly(text: &str, call: &Signature) -> Run<Op> {
         }
         (["cvta.shared.u64", "$0", "$1"], 1) => Op::Builtin(Builtin::SharedToGeneric),
         (["st.u64", "[$0]", "$1"] | ["flat_store_dwordx2", "$0", "$1"], 2) => Op::Store(call.access(GENERIC, None)),
+        ([name @ ("st.global.u64" | "st.shared.u64"), "[$0]", "$1"], 2) => Op::Store(call.access(named(name), None)),
+        ([name @ ("ld.u32" | "ld.global.u32" | "ld.shared.u32"), "$0", "[$1]"], 1) => {
+            Op::Load(call.access(named(name), None), Promises::default())
+        }
         ([name, "$0", "[$1]", "$2"], 2) | ([name, "$0", "[$1]", "$2", "$3"], 3) => {
             inline_atomic(name, call).ok_or_else(unknown)??
         }

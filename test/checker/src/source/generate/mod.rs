@@ -17,6 +17,7 @@ macro_rules! line {
 mod calls;
 mod launches;
 mod routes;
+mod scratch;
 mod sources;
 mod uses;
 mod writer;

@@ -23,6 +23,9 @@ extern "C" __device__ void *malloc(unsigned long);
 struct alignas(ALIGN) Row {
   unsigned v[WORDS];
 };
+struct alignas(ALIGN) __attribute__((may_alias)) Four {
+  unsigned v[4];
+};
 template <class T> struct View {
   T *data;
   unsigned size;
@@ -41,6 +44,7 @@ struct Options {
 };
 typedef unsigned Quad __attribute__((vector_size(16), aligned(ALIGN), may_alias));
 extern __shared__ Row dynamic[];
+inline __device__ void *operator new(unsigned long, void *place) { return place; }
 
 template <class F> __device__ unsigned apply(F f, unsigned x) { return f(x); }
 template <class F> __device__ NOINLINE unsigned apply_copy(F f, unsigned x) { return f(x); }

@@ -14,6 +14,7 @@ impl Writer {
             (2, Self::search),
             (when(has_atomics, 3), Self::read_atomically),
             (1, Self::with_assembly),
+            (22, Self::use_with_scratch),
             (if pointer.constant { 1 } else { 8 }, Self::guarded_write),
             (when(pointer.writable, 12), Self::write),
             (when(pointer.writable, 3), Self::overwrite),
@@ -21,7 +22,7 @@ impl Writer {
         ])(self, pointer);
     }
 
-    fn add(&mut self, value: &str) {
+    pub fn add(&mut self, value: &str) {
         line!(self, "sum = sum * 31 + {value};");
     }
 
@@ -30,7 +31,7 @@ impl Writer {
         self.add(&format!("{}[{index}]", pointer.name));
     }
 
-    fn read_all(&mut self, Pointer { name, .. }: &Pointer) {
+    pub fn read_all(&mut self, Pointer { name, .. }: &Pointer) {
         if self.chance(50) {
             line!(self, "{} sum = sum * 3 + {name}[i];", self.each_word());
         } else {
@@ -64,7 +65,7 @@ impl Writer {
     }
 
     /// Runs `body` on `p` in a function into which stock LLVM does not carry the pointer's space.
-    fn out_of_sight(&mut self, pointer: &Pointer, body: &str) {
+    pub fn out_of_sight(&mut self, pointer: &Pointer, body: &str) {
         let name = self.name("peek");
         let head = format!("inline __device__ NOINLINE unsigned {name}(const unsigned *p, unsigned x)");
         self.define(Home::Header, &format!("{head} {{ {body} }}"));

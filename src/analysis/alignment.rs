@@ -1,0 +1,51 @@
+//! How far an access's word on its alignment can be trusted.
+//!
+//! Programs cast misaligned addresses to wider types. That works for as long as the back end makes no use of the claim.
+
+use super::derivation::Derivation;
+use super::index::{gep_offsets, index_values};
+use crate::OrderedSet;
+use crate::gpu::{Memory, Target};
+use crate::ir::{Inst, Opcode, Slot, Use, Value};
+
+/// The alignment that an access or a memory intrinsic states for one of its addresses.
+pub fn claimed_alignment(at: Use) -> u64 {
+    match at.user.as_call() {
+        Some(call) => call.attributes(Slot::Parameter(at.index)).number("align").unwrap_or(1),
+        None => at.inst().map_or(1, Inst::alignment),
+    }
+}
+
+/// That alignment, up to `most`, or less if the address is computed by a step that need not keep it.
+pub fn visible_alignment(at: Use, most: u64, target: &Target) -> u64 {
+    const MOST_STEPS: usize = 32;
+    let keeps = |gep: Value, unit: u64| {
+        let has_whole_terms = target.layout.gep_terms(gep).is_some_and(|terms| {
+            terms.scaled.iter().map(|term| term.1).chain([terms.constant]).all(|bytes| bytes % unit as i64 == 0)
+        });
+        has_whole_terms
+            || gep_offsets(gep, target.layout, 1, |index| index_values(index, target.analyses)).are_multiples_of(unit)
+    };
+    let (mut unit, mut web) = (claimed_alignment(at).min(most), OrderedSet::from_iter([at.get()]));
+    for next in 0..MOST_STEPS {
+        let Some(&pointer) = web.get_index(next).filter(|_| unit > 1) else { return unit };
+        match Derivation::of(pointer, target) {
+            // An address that is computed as an integer shows no steps.
+            Derivation::Root if pointer.is(Opcode::IntToPtr) && pointer.operand(0).operand_count() > 1 => return 1,
+            // Nor does one that another thread has computed.
+            Derivation::Root
+                if pointer.is(Opcode::Load) && target.gpu.memory_of(pointer.operand(0)) == Some(Memory::Shared) =>
+            {
+                return 1;
+            }
+            Derivation::Cast(source) => _ = web.insert(source),
+            derivation => {
+                while derivation == Derivation::Offset && unit > 1 && !keeps(pointer, unit) {
+                    unit /= 2;
+                }
+                web.extend(derivation.operands().map(|index| pointer.operand(index)));
+            }
+        }
+    }
+    1
+}

@@ -1,0 +1,129 @@
+//! Takes the steps that a survey has found, in a trial.
+
+use super::survey::{Means, Step, survey};
+use crate::analysis::Linear;
+use crate::cost::growth::Growth;
+use crate::gpu::Target;
+use crate::host::{Change, Context};
+use crate::ir::{Builder, Call, Function, Inst, Opcode, Slot, Use, Value};
+use crate::rewrite::{Purpose, as_select, hide_operand, holds_pointers};
+use crate::{OrderedSet, Set};
+
+/// Tells our request to unroll a loop from a user's.
+const UNROLLED: &str = "spacefold.unroll";
+
+pub struct Trial {
+    pub original: Function,
+    pub copy: Function,
+    pub inlined: Vec<Function>,
+    pub is_done: bool,
+    pub is_over_budget: bool,
+}
+
+impl Step {
+    fn rank(&self) -> u8 {
+        match self {
+            Self::Inline(_) => 0,
+            Self::Unroll(_) => 1,
+            Self::Branch(_) => 2,
+            Self::Expand(..) => 3,
+            Self::Select(_) => 4,
+            Self::Slice(_) => 5,
+            Self::Hoist(_) => 6,
+        }
+    }
+}
+
+/// Takes all the steps of the first kind that any object needs.
+pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mut Growth) {
+    let mut steps =
+        Vec::from_iter(survey(context, trial.copy, means).objects.into_iter().flat_map(|object| object.steps));
+    let first = steps.iter().map(Step::rank).min().filter(|_| !has_marks(context, trial.copy));
+    steps.retain(|step| Some(step.rank()) == first);
+    let (target, mut seen) = (Target::of(context, trial.copy), Set::default());
+    for step in &steps {
+        match *step {
+            Step::Inline(call) if seen.insert(call.value()) => {
+                let callee = call.callee().expect("a direct call");
+                trial.is_over_budget |= !growth.charge_inlining(context, callee);
+                if !trial.is_over_budget {
+                    call.attributes(Slot::Function).add("alwaysinline");
+                    trial.inlined.push(callee);
+                }
+            }
+            Step::Unroll(cycle) if seen.insert(cycle.header.value()) => {
+                let added = cycle.trip_count().unwrap_or(1).saturating_sub(1) * cycle.instruction_count();
+                trial.is_over_budget |= !growth.charge_code(context, added as usize);
+                if !trial.is_over_budget {
+                    ["llvm.loop.unroll.full", UNROLLED].into_iter().for_each(|name| cycle.mark(name));
+                }
+            }
+            Step::Branch(at) if seen.insert(at.user) => branch(at),
+            Step::Expand(transfer, needs_hiding) if seen.insert(transfer.call.value()) => {
+                needs_hiding.then(|| transfer.hide_source(&target));
+                transfer.expand(&target);
+            }
+            Step::Select(ref index) => index.select(),
+            // Another object's cut would outdate this one's copies.
+            Step::Slice(ref slicing) if seen.insert(trial.copy.value()) => slicing.apply(),
+            Step::Hoist(object) => {
+                object.insert_before(trial.copy.entry().first_insertion_point().expect("a terminator"))
+            }
+            _ => {}
+        }
+    }
+    trial.is_done = steps.is_empty() || trial.is_over_budget;
+    context.changed(trial.copy, if steps.is_empty() { Change::Nothing } else { Change::ControlFlow });
+}
+
+/// Whether LLVM has left a loop or a call that we asked it to remove.
+pub fn has_marks(context: &Context, function: Function) -> bool {
+    let analyses = context.analyses(function);
+    let is_header = |block| analyses.loop_around(block).filter(|it| it.header == block);
+    function.blocks().filter_map(is_header).any(|it| it.has_mark(UNROLLED))
+        || function.calls().any(|call: Call| call.attributes(Slot::Function).has("alwaysinline"))
+}
+
+/// An address that leaves the stack would show LLVM's own inference its space: see [`seal`](crate::rewrite::seal).
+pub fn hide_stored_addresses(function: Function) {
+    let layout = function.module().layout();
+    for store in function.instructions().filter(|it| it.is(Opcode::Store)) {
+        let (value, base) = (store.operand(0), Linear::indexed(store.operand(1), layout).base);
+        let is_address = holds_pointers(value.ty()) || (value.is(Opcode::PtrToInt) && !value.ty().is_vector());
+        let may_be_own = matches!(base.operator(), Some(Opcode::Alloca | Opcode::Phi | Opcode::Select));
+        if is_address && may_be_own && !value.is_zero() && !value.is_undefined() && !store.operand(1).is_swift_error() {
+            hide_operand(store.slot(0), Purpose::Seal);
+        }
+    }
+}
+
+/// Makes an access through a choice of addresses on two paths: one with the first arm, and one with the others.
+fn branch(at: Use) {
+    let access = at.inst().expect("an instruction's use");
+    let (builder, head) = (Builder::before(access), access.block());
+    let choice = Linear::indexed(at.get(), builder.layout()).base;
+    let (condition, arms) = as_select(choice.as_inst().expect("a choice"));
+    let steps: OrderedSet<Inst> = std::iter::successors(Some(at.get()), |&it| (it != choice).then(|| it.operand(0)))
+        .take_while(|&it| it != choice)
+        .filter_map(Value::as_inst)
+        .collect();
+    let end = access.split_block("choice.end");
+    let blocks = ["choice.first", "choice.other"].map(|name| builder.block(name, end));
+    builder.move_to(head);
+    builder.branch(condition, blocks[0], blocks[1]);
+    let copies = [0, 1].map(|side| {
+        builder.move_to(blocks[side]);
+        let jump = builder.jump(end);
+        let copy_with = |inst: Inst, index, pointer| {
+            let copy = inst.duplicate_before(jump, inst.ty());
+            copy.set_operand(index, pointer);
+            copy.value()
+        };
+        let address = steps.iter().rev().fold(arms[side], |pointer, &step| copy_with(step, 0, pointer));
+        (copy_with(access, at.index, address), blocks[side])
+    });
+    if access.is_used() {
+        access.replace_uses_with(Builder::phi(end, &copies).value());
+    }
+    access.erase();
+}

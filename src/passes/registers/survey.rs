@@ -1,0 +1,266 @@
+//! Finds the stack objects that could go to registers, and what each needs next.
+
+use std::cell::OnceCell;
+
+use super::indices::{Index, loops_that_settle};
+use super::reason::Reason;
+use super::slices::Slicing;
+use crate::analysis::{
+    Access, AccessAnalysis, Accesses, Effort, Exposure, Linear, Size, addresses, can_copy, feeding_values, roots,
+    synchronises,
+};
+use crate::cost::{Rewrite, Stance};
+use crate::gpu::{Memory, Target};
+use crate::host::{Context, Loop};
+use crate::ir::{Call, Function, Inst, Opcode, Slot, Use, Value};
+use crate::rewrite::holds_pointers;
+use crate::rewrite::transfer::Transfer;
+use crate::{Map, Set};
+
+/// The most bytes of an object that goes to registers, and of one that is tried again alone.
+const MOST_BYTES: u64 = 256;
+const MOST_CHEAP_BYTES: u64 = 32;
+/// The most values of an index that becomes a choice. In a loop, the stack's one access is soon the cheaper.
+const MOST_CHOICES: usize = 8;
+const MOST_CHOICES_IN_A_LOOP: usize = 4;
+/// What a decision to push multiplies those limits by.
+const PUSHED: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Means {
+    All,
+    /// Only small objects, with no inlining or unrolling.
+    Cheap,
+}
+
+/// In the order in which they are taken, one kind in each round.
+pub enum Step {
+    Inline(Call),
+    Unroll(Loop),
+    /// An access whose address is chosen among the object and something else.
+    Branch(Use),
+    /// With whether its source must be hidden.
+    Expand(Transfer, bool),
+    Select(Index),
+    Slice(Slicing),
+    /// The object is made outside the entry block, where SROA does not look.
+    Hoist(Inst),
+}
+
+pub struct Object {
+    /// An access, which has a place in the source.
+    pub at: Inst,
+    /// The bytes that leave the stack.
+    pub saved: u64,
+    pub is_cheap: bool,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub objects: Vec<Object>,
+    pub kept: Vec<(Inst, u64, Reason)>,
+}
+
+pub fn survey(context: &Context, function: Function, means: Means) -> Survey {
+    let (target, mut found) = (Target::of(context, function), Survey::default());
+    let scale = if Stance::of(function, Rewrite::Stack) == Stance::Push { PUSHED } else { 1 };
+    let (feeding, inlinable) = Default::default();
+    let mut surveyor = Surveyor { context, target, exposure: Exposure::of(target), feeding, inlinable, scale };
+    let (mut analysis, blocks) = (AccessAnalysis::new(context, Effort::Thorough), function.reachable().0);
+    for object in blocks.into_iter().flat_map(|block| block.instructions()).filter(|it| it.is(Opcode::Alloca)) {
+        let (Some(size), accesses) = (target.layout.alloca_size(object), analysis.of(object.value())) else { continue };
+        let Some(at) = accesses.list.first().map(|access| access.site) else { continue };
+        match surveyor.plan(object, size, &accesses) {
+            Ok((saved, steps)) => {
+                let is_cheap = saved <= MOST_CHEAP_BYTES
+                    && !steps.iter().any(|it| matches!(it, Step::Inline(_) | Step::Unroll(_)));
+                let is_wanted = !steps.is_empty() && (is_cheap || means == Means::All);
+                found.objects.extend(is_wanted.then_some(Object { at, saved, is_cheap, steps }));
+            }
+            Err(reason) => found.kept.push((at, size, reason)),
+        }
+    }
+    found
+}
+
+struct Surveyor<'a> {
+    context: &'a Context<'a>,
+    target: Target,
+    exposure: Exposure,
+    feeding: OnceCell<Set<Value>>,
+    inlinable: Map<Function, bool>,
+    scale: usize,
+}
+
+/// The operand through which a direct access reaches the object.
+pub fn address_of(access: &Access) -> Option<Use> {
+    let address =
+        addresses(access.inst).into_iter().find(|it| it.operation == access.operation && access.is_direct())?;
+    Some(access.inst.slot(address.index))
+}
+
+impl Surveyor<'_> {
+    fn plan(&mut self, object: Inst, size: u64, accesses: &Accesses) -> Result<(u64, Vec<Step>), Reason> {
+        let is_known = |it: &Access| it.is_plain() && (it.merged || matches!(it.size, Size::Exactly(1..)));
+        let is_open =
+            accesses.escape.is_some() || accesses.observed || accesses.kept_in_memory || object.is_swift_error();
+        if is_open || !accesses.list.iter().all(is_known) {
+            return Err(Reason::NeedsAnAddress);
+        }
+        let most = MOST_BYTES * self.scale as u64;
+        let whole = if size <= most { self.steps(object, size, accesses) } else { Err(Reason::TooLarge) };
+        let plan = whole.map(|steps| (size, steps)).or_else(|reason| {
+            let slicing = Slicing::of(object, size, accesses, self.target.layout).filter(|it| it.in_registers <= most);
+            slicing.map(|slicing| (slicing.saved, vec![Step::Slice(slicing)])).ok_or(reason)
+        })?;
+        let feeds = |it: &Access| self.feeding.get_or_init(|| feeding_values(&self.target)).contains(&it.site.value());
+        if !plan.1.is_empty() && accesses.reads().any(feeds) { Err(Reason::Exposes) } else { Ok(plan) }
+    }
+
+    fn steps(&mut self, object: Inst, size: u64, accesses: &Accesses) -> Result<Vec<Step>, Reason> {
+        let mut steps = Vec::new();
+        for call in accesses.calls.iter().filter_map(|at| at.user.as_call()) {
+            steps.push(self.may_inline(call).then_some(Step::Inline(call)).ok_or(Reason::Passed)?);
+        }
+        for access in accesses.list.iter().filter(|access| access.inst.function() != object.function()) {
+            let is_settled = |at: Use| {
+                loops_that_settle(at.get(), self.context.analyses(access.inst.function()), self.scale).is_some()
+            };
+            let is_few = self.choices(access, size).is_some();
+            let addresses = addresses(access.inst).into_iter().map(|it| access.inst.slot(it.index));
+            (access.merged || is_few || addresses.into_iter().any(is_settled)).then_some(()).ok_or(Reason::Indexed)?;
+        }
+        let mut transfers = Vec::new();
+        for access in accesses.list.iter().filter(|access| access.inst.function() == object.function()) {
+            // A `byval` argument is copied by its call.
+            let at = address_of(access).ok_or(Reason::Passed)?;
+            let place = Linear::indexed(at.get(), self.target.layout);
+            let is_own = place.base == object.value();
+            if is_own && place.terms.is_empty() {
+                transfers.extend(access.inst.as_call().map(|_| at));
+            } else if let Some(loops) =
+                loops_that_settle(at.get(), self.target.analyses, self.scale).filter(|it| !it.is_empty())
+            {
+                // LLVM has been asked to unroll such a loop, or not to.
+                let is_left_alone = loops.iter().all(|it| !it.has_unroll_hint());
+                if is_left_alone {
+                    steps.extend(loops.into_iter().map(Step::Unroll));
+                } else if loops
+                    .iter()
+                    .any(|it| it.has_mark("llvm.loop.unroll.enable") || it.has_mark("llvm.loop.unroll.full"))
+                {
+                    return Ok(Vec::new());
+                } else {
+                    steps.push(self.choose(object, size, access, at)?);
+                }
+            } else if place.base.as_call().is_none_or(|call| call.intrinsic().is_some()) {
+                steps.push(self.choose(object, size, access, at)?);
+            }
+        }
+        if object.block() != object.function().entry() {
+            // In a loop, a phi can hold the object of an earlier round.
+            let is_merged = accesses.pointers.iter().any(|(pointer, _)| pointer.is(Opcode::Phi));
+            steps.push((!is_merged).then_some(Step::Hoist(object)).ok_or(Reason::NeedsAnAddress)?);
+        }
+        if steps.is_empty() {
+            // SROA splits an integer at the ends of other accesses, but not a vector.
+            let widest = if transfers.len() == accesses.list.len() { u64::MAX } else { 8 };
+            return transfers.into_iter().map(|at| self.expand(at, widest)).collect();
+        }
+        Ok(steps)
+    }
+
+    /// The offsets that an access may have, if they are few.
+    fn choices(&self, access: &Access, size: u64) -> Option<Vec<i64>> {
+        let repeats = self.context.analyses(access.inst.function()).loop_around(access.inst.block()).is_some();
+        let most = self.scale * if repeats { MOST_CHOICES_IN_A_LOOP } else { MOST_CHOICES };
+        let offsets = access.offsets.within(0, size.checked_sub(access.size.most())? as i64).values(most)?;
+        (!offsets.is_empty()).then(|| offsets.into_vec())
+    }
+
+    /// The step for an access whose address is known only at run time.
+    fn choose(&self, object: Inst, size: u64, access: &Access, at: Use) -> Result<Step, Reason> {
+        let (offsets, place) =
+            (self.choices(access, size).ok_or(Reason::Indexed)?, Linear::indexed(at.get(), self.target.layout));
+        if place.base != object.value() {
+            self.may_branch(place.base, access, at).map(|()| Step::Branch(at))
+        } else if access.inst.as_call().is_some() {
+            self.expand(at, 8)
+        } else {
+            Ok(Step::Select(Index { object, at, offsets }))
+        }
+    }
+
+    fn may_branch(&self, choice: Value, access: &Access, at: Use) -> Result<(), Reason> {
+        const MOST_ARMS: usize = 4;
+        let is_cursor =
+            |phi: Inst| self.target.analyses.loop_around(phi.block()).is_some_and(|it| it.header == phi.block());
+        let is_choice = match choice.as_inst() {
+            Some(phi) if phi.is(Opcode::Phi) => phi.operand_count() <= MOST_ARMS && !is_cursor(phi),
+            _ => choice.is(Opcode::Select) && choice.as_inst().is_some(),
+        };
+        let arms =
+            roots(choice, &self.target).filter(|_| is_choice && !at.get().ty().is_vector()).ok_or(Reason::Indexed)?;
+        // The arm that writes a constant never runs, but would not compile.
+        let is_constant =
+            |arm: &Value| matches!(self.target.gpu.memory_of(*arm), Some(Memory::Constant | Memory::Parameter));
+        let is_exposed = match access.operation.writes {
+            true => arms.iter().any(is_constant),
+            false => self.exposure.may_be_stale(at) || self.exposure.may_be_scalar(at),
+        };
+        if is_exposed { Err(Reason::Exposes) } else { Ok(()) }
+    }
+
+    fn expand(&self, at: Use, widest: u64) -> Result<Step, Reason> {
+        let is_free = |address: Value| {
+            address == at.get() && Linear::constant(address, self.target.layout).base.is(Opcode::Alloca)
+        };
+        let transfer = at.inst().and_then(|call| Transfer::of(call, &self.target, is_free));
+        let transfer = transfer.map(|it| it.at_most(widest)).filter(Transfer::is_short).ok_or(Reason::TooLarge)?;
+        if !transfer.is_fill() && self.exposure.may_be_scalar(transfer.call.slot(1)) {
+            return Err(Reason::Exposes);
+        }
+        Ok(Step::Expand(transfer, transfer.needs_hiding(&self.exposure)))
+    }
+
+    /// LLVM's passes must not learn, from inlining, what they would misuse: see [`seal`](crate::rewrite::seal).
+    fn may_inline(&mut self, call: Call) -> bool {
+        let (context, target) = (self.context, self.target);
+        let shows_nothing = |argument: Value| {
+            let is_plain = |root: &Value| match root.as_argument() {
+                Some(parameter) => {
+                    !parameter.attributes().has("noalias") || !self.exposure.follows_a_change(call.inst())
+                }
+                None => root.as_global().is_none() || target.gpu.memory_of(*root) == Some(Memory::Global),
+            };
+            match argument.space() {
+                Some(_) => roots(argument, &target).is_some_and(|roots| roots.iter().all(is_plain)),
+                None => !holds_pointers(argument.ty()) && !argument.is(Opcode::PtrToInt),
+            }
+        };
+        let is_simple = |callee: Function| {
+            let hides_nothing =
+                |inst: Inst| !synchronises(inst) && !(inst.is(Opcode::Store) && holds_pointers(inst.operand(0).ty()));
+            let is_restricted = callee.arguments().any(|it| it.attributes().has("noalias"));
+            let only_writes_stack = || {
+                callee.arguments().zip(call.arguments()).all(|(parameter, argument)| {
+                    argument.space().is_none()
+                        || parameter.attributes().has_any(&["readonly", "readnone"])
+                        || Linear::indexed(argument, target.layout).base.is(Opcode::Alloca)
+                })
+            };
+            let caller_is_restricted = call.function().arguments().any(|it| it.attributes().has("noalias"));
+            (is_restricted || !caller_is_restricted || only_writes_stack())
+                && *self.inlinable.entry(callee).or_insert_with(|| {
+                    context.may_change(callee) && can_copy(callee) && callee.instructions().all(hides_nothing)
+                })
+        };
+        target.features.inlines_without_regard_to_stack
+            && call.is_plain()
+            && !["noinline", "alwaysinline", "cold", "minsize"].iter().any(|name| call.has(Slot::Function, name))
+            && !call.function().has("optsize")
+            && call.arguments().all(shows_nothing)
+            && call.callee().filter(|it| it.has("norecurse") && !it.value_type().is_variadic()).is_some_and(is_simple)
+    }
+}
