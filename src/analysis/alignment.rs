@@ -16,7 +16,7 @@ pub fn claimed_alignment(at: Use) -> u64 {
     }
 }
 
-/// That alignment, up to `most`, or less if the address is computed by a step that need not keep it.
+/// That alignment, up to `most`, or less if the object or a step from it need not keep it.
 pub fn visible_alignment(at: Use, most: u64, target: &Target) -> u64 {
     const MOST_STEPS: usize = 32;
     let keeps = |gep: Value, unit: u64| {
@@ -38,6 +38,7 @@ pub fn visible_alignment(at: Use, most: u64, target: &Target) -> u64 {
             {
                 return 1;
             }
+            Derivation::Root => unit = own_alignment(pointer, target).map_or(unit, |own| unit.min(own)),
             Derivation::Cast(source) => _ = web.insert(source),
             derivation => {
                 while derivation == Derivation::Offset && unit > 1 && !keeps(pointer, unit) {
@@ -48,4 +49,11 @@ pub fn visible_alignment(at: Use, most: u64, target: &Target) -> u64 {
         }
     }
     1
+}
+
+fn own_alignment(object: Value, target: &Target) -> Option<u64> {
+    let parameter = object.as_argument().map(|it| it.attributes()).filter(|it| it.has("byval"));
+    (object.as_inst().filter(|it| it.is(Opcode::Alloca)).map(Inst::alignment))
+        .or_else(|| object.as_variable().map(|it| target.layout.variable_alignment(it)))
+        .or_else(|| parameter?.number("align"))
 }

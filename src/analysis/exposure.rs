@@ -4,12 +4,13 @@
 //! a load anywhere. Programs launch such kernels in place, and wait for their input. AMDGPU has
 //! [scalar loads](super::scalar_risk).
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use super::address::addresses;
 use super::derivation::roots;
 use super::linear::Linear;
 use super::scalar_risk::is_at_risk;
+use super::sinking::SinkCheck;
 use super::synchronisation::{after, after_synchronising, synchronises};
 use crate::Set;
 use crate::gpu::{Intrinsic, Memory, Target};
@@ -20,11 +21,17 @@ pub struct Exposure {
     target: Target,
     after_synchronising: OnceCell<Set<Inst>>,
     after_changes: OnceCell<Set<Inst>>,
+    sinking: RefCell<SinkCheck>,
 }
 
 impl Exposure {
     pub fn of(target: Target) -> Self {
-        Self { target, after_synchronising: OnceCell::new(), after_changes: OnceCell::new() }
+        Self {
+            target,
+            after_synchronising: OnceCell::new(),
+            after_changes: OnceCell::new(),
+            sinking: RefCell::default(),
+        }
     }
 
     /// Whether the instruction, which reads or calls, may run after one that may change the function's input.
@@ -33,13 +40,18 @@ impl Exposure {
         self.after_changes.get_or_init(find).contains(&inst)
     }
 
-    /// Whether the read could become a read-only load of bytes that have changed.
+    /// Whether such a change may come before anything needs the instruction's result. Nothing needs that of a copy.
+    pub fn precedes_a_change(&self, inst: Inst) -> bool {
+        self.sinking.borrow_mut().passes(inst, None, |it| may_change_input(it, &self.target)).is_some()
+    }
+
+    /// Whether the read could become a read-only load of bytes that change.
     pub fn may_be_stale(&self, read: Use) -> bool {
         let is_restricted = |root: &Value| root.as_argument().is_some_and(|it| it.attributes().has("noalias"));
         self.target.features.has_read_only_loads
             && self.target.analyses.function().arguments().any(|it| is_restricted(&it.value()))
             && roots(read.get(), &self.target).is_none_or(|roots| roots.iter().any(is_restricted))
-            && read.inst().is_some_and(|inst| self.follows_a_change(inst))
+            && read.inst().is_some_and(|inst| self.follows_a_change(inst) || self.precedes_a_change(inst))
     }
 
     /// Whether it could become a scalar load that is wrong.

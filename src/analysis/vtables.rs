@@ -20,7 +20,7 @@ pub struct Vtables {
     /// For each type of function, those whose address is taken elsewhere.
     others: Map<Type, Vec<Function>>,
     /// No vtable is defined in another module, or has a member that is not understood.
-    pub is_complete: bool,
+    is_complete: bool,
 }
 
 fn is_vtable(value: Value) -> bool {
@@ -53,6 +53,18 @@ impl Vtables {
             }
         }
         found
+    }
+
+    /// Whether the call passes the object that it takes its table from, and no vtable is known to be elsewhere.
+    pub fn has_all_targets(&self, call: Call) -> bool {
+        let place = |pointer: Value| {
+            let Linear { base, offset, .. } = Linear::constant(pointer, self.layout);
+            (base, offset)
+        };
+        let source = |value: Value| Some(place(value).0).filter(|it| it.is(Opcode::Load)).map(|it| it.operand(0));
+        let object = source(call.called_value()).and_then(source).map(place);
+        let mut pointers = call.arguments().take(2).filter(|it| it.space().is_some());
+        self.is_complete && pointers.any(|it| Some(place(it)) == object)
     }
 
     /// There is no answer for a call of another form, or if more than `most` functions fit.

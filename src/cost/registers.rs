@@ -1,5 +1,6 @@
 //! The registers of a kernel, and whether it can afford more.
 
+use std::collections::hash_map::Entry;
 use std::fmt;
 
 use super::pressure::Pressure;
@@ -73,8 +74,8 @@ impl<'a> Model<'a> {
             if has_callees {
                 let peak = self.peak(next);
                 self.live.insert(next, peak);
-            } else if !self.live.contains_key(&next) {
-                self.live.insert(next, UNKNOWN_CALLEE);
+            } else if let Entry::Vacant(entry) = self.live.entry(next) {
+                entry.insert(UNKNOWN_CALLEE);
                 path.push((next, true));
                 path.extend(
                     next.calls().filter_map(Call::callee).filter(|it| !it.is_declaration()).map(|it| (it, false)),

@@ -64,6 +64,7 @@ pub const PASSES: &[Row] = &[
     claim(c"spacefold-read-only", OnModule(read_only::run)),
     claim(c"spacefold-wide-copies", OnModule(wide_copies::run)),
     claim(c"spacefold-unsink", OnFunction(unsink::run)),
+    required(c"spacefold-fences", OnFunction(fences::run)),
     required(c"spacefold-memmoves", OnModule(memmoves::run)),
     required(c"spacefold-kernel-calls", OnModule(kernel_calls::run)),
     fold(c"spacefold-explain", OnModule(explain::run)),

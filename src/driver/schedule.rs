@@ -32,7 +32,7 @@ enum Step {
     OursOr(&'static str, &'static str),
     /// The same as `Ours`, but not on a GPU that would then lose copies, whose addresses the pass shows to LLVM.
     OursShowingSpaces(&'static str),
-    /// Stock function passes, on the functions that ours have changed since the last clean-up.
+    /// Function passes, on the functions that ours have changed since the last clean-up.
     CleanUp(&'static str),
 }
 
@@ -52,7 +52,7 @@ const SCHEDULE: &[(Phase, Step)] = &[
     // Not earlier: scalar evolution cannot count a loop up to `tile + 256` once that offset is inside a cast.
     (Fold, OursShowingSpaces("spacefold-const-casts")),
     // Drops the stack objects and address arithmetic that a rewrite leaves dead or doubled.
-    (Fold, CleanUp("sroa,early-cse")),
+    (Fold, CleanUp("sroa,early-cse,spacefold-fences")),
     // Before the unroller marks the loops that it has unrolled in part, as a user marks those to leave alone.
     (Fold, Ours("spacefold-registers")),
     // SimplifyCFG makes a table of a choice among addresses.
@@ -61,7 +61,7 @@ const SCHEDULE: &[(Phase, Step)] = &[
     // It claims nothing, but in a link SROA may yet remove the copies.
     (Claim, Ours("spacefold-wide-copies")),
     (Claim, Ours("spacefold-read-only")),
-    (Claim, CleanUp("early-cse")),
+    (Claim, CleanUp("early-cse,spacefold-fences")),
     (Claim, Ours("spacefold-hidden-args")),
     // It claims nothing, but its assembly would keep dead code alive in a link.
     (Claim, Ours("spacefold-unsink")),

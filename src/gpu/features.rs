@@ -55,6 +55,8 @@ pub struct Features {
     pub has_scalar_loads: bool,
     /// The back end erases a long `memmove` between two spaces.
     pub drops_moves_between_spaces: bool,
+    /// The back end sinks a load below a barrier, as it does below any `fence`.
+    pub barriers_are_no_stores: bool,
     /// The back end makes a loop over bytes of a long copy or fill, and accesses of at most 8 bytes of a short one.
     pub copies_bytewise: bool,
     /// The back end reads a kernel's `noalias readonly` arguments through a cache that is not coherent.
@@ -89,6 +91,7 @@ impl Features {
         serialises_constant_reads: false,
         has_scalar_loads: false,
         drops_moves_between_spaces: false,
+        barriers_are_no_stores: false,
         copies_bytewise: false,
         has_read_only_loads: false,
         inlines_without_regard_to_stack: false,

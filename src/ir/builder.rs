@@ -8,6 +8,7 @@ use inkwell::values::{AsValueRef, BasicValue, InstructionOpcode as Opcode, IntVa
 use inkwell::{AtomicRMWBinOp, InlineAsmDialect, IntPredicate};
 use llvm_sys::core::{LLVMBuildFreeze, LLVMPositionBuilderBeforeInstrAndDbgRecords};
 
+use super::attributes::Slot;
 use super::call::InlineAsm;
 use super::ffi;
 use super::handles::{Block, Call, Function, Inst, Module, Space, Type, Value};
@@ -234,5 +235,13 @@ impl Builder {
         let InlineAsm { text, constraints, has_side_effects } = asm;
         let code = context.create_inline_asm(ty, text, constraints, has_side_effects, false, dialect, false);
         Call(self.inst(self.inner.build_indirect_call(ty, code, &arguments, "")))
+    }
+
+    /// Assembly that only the back end heeds. It stays because it is not said to return.
+    pub fn empty_asm(&self, constraints: &str, arguments: &[Value]) {
+        let asm = InlineAsm { text: String::new(), constraints: constraints.into(), has_side_effects: true };
+        let attributes = self.inline_asm(None, asm, arguments).attributes(Slot::Function);
+        attributes.set_number("memory", 0);
+        attributes.add("nounwind");
     }
 }

@@ -6,7 +6,7 @@ use llvm_sys::{LLVMTailCallKind, LLVMValueKind};
 
 use super::attributes::{self, Attributes, Owner, Slot};
 use super::ffi::{self, Effects};
-use super::handles::{Call, Function, Inst, Type, Value};
+use super::handles::{Argument, Call, Function, Inst, Type, Value};
 
 pub struct InlineAsm {
     pub text: String,
@@ -33,9 +33,14 @@ impl Call {
         Type::from_inkwell(self.site().get_called_fn_type())
     }
 
-    /// Whether calling `function` here agrees with its type and convention.
+    /// Whether calling `function` here agrees with its type, its convention and the sizes of what it is passed by value.
     pub fn fits(self, function: Function) -> bool {
-        function.value_type() == self.function_type() && function.calling_convention() == self.calling_convention()
+        let size = |of: Attributes| of.ty("byval").map(|ty| function.module().layout().alloc_size(ty));
+        let is_passed_alike =
+            |it: Argument| size(it.attributes()) == size(self.attributes(Slot::Parameter(it.index())));
+        function.value_type() == self.function_type()
+            && function.calling_convention() == self.calling_convention()
+            && (self.called_value() == function.value() || function.arguments().all(is_passed_alike))
     }
 
     pub fn calling_convention(self) -> u32 {

@@ -1,8 +1,8 @@
 //! `spacefold-cluster-maps`: tells LLVM that an address which is mapped into a cluster has escaped.
 //!
 //! ```text
-//! %to = call ptr @llvm.nvvm.mapa(ptr %tile, i32 %rank)    =>    %0 = call ptr @llvm.ptr.annotation(ptr %tile, ...)
-//!                                                               %to = call ptr @llvm.nvvm.mapa(ptr %0, i32 %rank)
+//! %to = call ptr @mapa(ptr %tile, i32 %rank)    =>    %0 = call ptr @llvm.ptr.annotation(ptr %tile, ...)
+//!                                                     %to = call ptr @mapa(ptr %0, i32 %rank)
 //! ```
 //!
 //! The intrinsic claims not to capture its operand, so LLVM takes its result for another object. With the block's own

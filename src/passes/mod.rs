@@ -6,6 +6,7 @@ pub mod const_casts;
 pub mod copies;
 pub mod decisions;
 pub mod explain;
+pub mod fences;
 pub mod forward;
 pub mod global_tables;
 pub mod hidden_args;

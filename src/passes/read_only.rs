@@ -10,8 +10,8 @@
 //!
 //! The back end already takes the kernel's own loads of such an argument never to change, so that two of them are one.
 //! Programs [break that promise](Exposure), so a callee's load becomes read-only only if no write and no
-//! synchronisation can come before it in the launch's thread, and none after it that the callee's own `restrict` does
-//! not rule out. No pointer is reused in a kernel that may wait for its input.
+//! synchronisation can come before it in the launch's thread, or before its value is needed. A callee that writes must
+//! also have `restrict` on that parameter. No pointer is reused in a kernel that may wait for its input.
 
 use crate::analysis::{CallGraph, Exposure, Linear, is_private, may_change_input, roots, synchronises};
 use crate::cost::{Bid, Model, Rewrite, Stance, words_of};
@@ -54,6 +54,7 @@ pub fn run(context: &Context) {
                 });
                 is_in(seal::unsealed(call.operand(parameter.index())), &inputs, target)
                     && !exposure.follows_a_change(call.inst())
+                    && !(call.is_used() && exposure.precedes_a_change(call.inst()))
             });
             inputs.extend(is_input.then_some(parameter.value()));
         }
@@ -84,6 +85,7 @@ fn mark_loads(context: &Context, helper: Function, inputs: &mut Set<Value>, mode
             && !load.has_metadata("invariant.load")
             && is_in(load.operand(0), inputs, &target)
             && !exposure.follows_a_change(*load)
+            && !exposure.precedes_a_change(*load)
     };
     let loads: Vec<Inst> = helper.instructions().filter(is_plain_load).filter(is_ready).collect();
     let hoisted = if writes { loads.iter().map(|load| words_of(load.value(), target.layout)).sum() } else { 0 };

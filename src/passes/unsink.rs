@@ -18,7 +18,7 @@ use petgraph::unionfind::UnionFind;
 use crate::cost::{Rewrite, Stance, sunk};
 use crate::gpu;
 use crate::host::{Analyses, Change, Context};
-use crate::ir::{Block, Builder, Function, InlineAsm, Inst, Opcode, Slot};
+use crate::ir::{Block, Builder, Function, Inst, Opcode};
 use crate::{Map, OrderedMap, OrderedSet};
 
 /// The most dominators of one block that are tried.
@@ -99,11 +99,7 @@ fn apply(group: &OrderedSet<Inst>, home: Block, holds: &Map<Inst, (u64, &str)>) 
         if let Some(&(bits, constraint)) = holds.get(&inst) {
             let (builder, module) = (Builder::before(code[at]), home.function().module());
             let word = builder.cast(Opcode::BitCast, inst.value(), module.int_type(bits as u32));
-            let asm = InlineAsm { text: String::new(), constraints: constraint.into(), has_side_effects: true };
-            // It stays because it is not said to return.
-            let attributes = builder.inline_asm(None, asm, &[word]).attributes(Slot::Function);
-            attributes.set_number("memory", 0);
-            attributes.add("nounwind");
+            builder.empty_asm(constraint, &[word]);
         }
     }
 }

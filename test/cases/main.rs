@@ -21,6 +21,11 @@ fn casts() {
 }
 
 #[test]
+fn cliffs() {
+    check("cliffs");
+}
+
+#[test]
 fn copies() {
     check("copies");
 }

@@ -44,6 +44,7 @@ const FEATURES: Features = Features {
     register_constraints: &[(32, "v"), (64, "v")],
     calibration: Calibration { base: 0, percent: 135, keeps_uniform_values_apart: true },
     has_scalar_loads: true,
+    barriers_are_no_stores: true,
     tail_calls_cost_stack: true,
     has_hidden_arguments: true,
     ..Features::NONE

@@ -51,8 +51,8 @@ pub(super) fn without_comments(mut text: &str) -> String {
     let mut code = String::new();
     while let Some(at) = text.find(['/', '"']).filter(|&at| text[at..].starts_with('/')) {
         code += &text[..at];
-        code.push(' ');
         let rest = &text[at + 1..];
+        code.push(if rest.starts_with(['/', '*']) { ' ' } else { '/' });
         text = match rest.as_bytes().first() {
             Some(b'/') => rest.find(['\n', '\r']).map_or("", |end| &rest[end..]),
             Some(b'*') => rest[1..].split_once("*/").map_or("", |parts| parts.1),

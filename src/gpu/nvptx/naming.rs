@@ -109,8 +109,10 @@ impl<'a> Statement<'a> {
             .any(|part| ["global", "shared", "local", "const", "param"].iter().any(|it| part.starts_with(it)));
         let are_neutral =
             |others: &[&str]| parts[1..].iter().all(|part| NEUTRAL.contains(part) || others.contains(part));
+        // White space may part a mnemonic from more of its modifiers.
+        let is_whole = !self.operands.trim_start().starts_with(['.', ':']);
         let place = match parts[..] {
-            _ if !is_simple || !is_unnamed || self.mentions(operand) > 1 => return None,
+            _ if !is_simple || !is_unnamed || !is_whole || self.mentions(operand) > 1 => return None,
             ["ld" | "st", ..] if are_neutral(&["v2", "v4"]) => 1,
             ["atom" | "red", ..] if are_neutral(&[]) => 1,
             ["wmma", "load" | "store", ..] => parts.len() - 1,
@@ -119,6 +121,20 @@ impl<'a> Statement<'a> {
         };
         Some(format!("{}.{memory}.{}", parts[..place].join("."), parts[place..].join(".")))
     }
+}
+
+/// Whether the operand is accessed with no guard, or in the two arms of one, and nothing jumps.
+fn always_accesses(statements: &[Statement], operand: &str) -> bool {
+    let accesses = |it: &Statement| {
+        let is_access = ["ld.", "st.", "atom.", "red."].iter().any(|start| it.mnemonic.starts_with(start));
+        is_access && it.operands.split(['[', ']']).nth(1).is_some_and(|inside| words(inside).any(|it| it == operand))
+    };
+    let jumps = |it: &Statement| ["br", "ret", "exit"].iter().any(|start| it.mnemonic.starts_with(start));
+    let are_arms = |pair: &[Statement]| {
+        pair.iter().all(accesses) && pair[0].guard.is_some_and(|(name, is)| pair[1].guard == Some((name, !is)))
+    };
+    !statements.iter().any(|it| jumps(it) || it.mnemonic.ends_with(':'))
+        && (statements.iter().any(|it| accesses(it) && it.guard.is_none()) || statements.windows(2).any(are_arms))
 }
 
 /// The assembly for an argument `index` that is an address in `memory`, if anything in it gains from that.
@@ -138,9 +154,10 @@ fn renamed(asm: &InlineAsm, index: usize, memory: Memory) -> Option<InlineAsm> {
             .next()
             .is_some_and(|first| !first.contains('[') && words(first).any(|word| word == operand))
     };
-    // A null pointer is in no window, and may be tested. It is not accessed.
-    let is_accessed = statements.iter().any(|it| it.operands.contains('[') && it.mentions(&operand) > 0);
-    (!statements.iter().any(is_written) && (memory == Global || is_accessed)).then_some(())?;
+    // A null pointer is not in the shared window, so a test is settled only for one that is sure to be accessed.
+    let is_tested = statements.iter().any(|it| it.test(&operand, memory).is_some());
+    let is_valid = memory == Global || !is_tested || always_accesses(&statements, &operand);
+    (is_valid && !statements.iter().any(is_written)).then_some(())?;
 
     // Straight code keeps a predicate that it names nowhere else as an operand.
     let is_straight = !text.replace("::", "").contains(':');
@@ -187,6 +204,7 @@ mod tests {
     fn an_access_names_its_space() {
         assert_eq!(of("ld.volatile.u32 $0, [$1+8];", Shared).unwrap(), "ld.shared.volatile.u32 $0, [$1+8];");
         assert_eq!(of("{ @!p st.u64 [$1], $2; }", Global).unwrap(), "{ @!p st.global.u64 [$1], $2; }");
+        assert_eq!(of("st.u32 [$1], 8/2; // half", Global).unwrap(), "st.global.u32 [$1], 8/2;  ");
         assert_eq!(of("mbarrier.inval.b64 [$1];", Shared).unwrap(), "mbarrier.inval.shared.b64 [$1];");
     }
 
@@ -196,6 +214,7 @@ mod tests {
             "ld.L2::128B.u32 $0, [$1];",
             "red.add.v2.f32 [$1], {a, b};",
             "ld.u32 $0, [$1+$2];",
+            "ld.volatile .shared .u32 $0, [$1];",
             "st.async.u32 [$1], 1, [$2];",
         ];
         assert!(texts.iter().all(|text| of(text, Shared).is_none()));
@@ -218,6 +237,12 @@ mod tests {
         assert_eq!(of(text, Shared).unwrap(), "{ setp.ne.u32 p, 0, 0;  red.shared.add.u32 [$1], 1; }");
         let changed = "isspacep.global p, $1; not.pred p, p; @p st.u32 [$1], 1;";
         assert!(of(changed, Global).unwrap().ends_with("@p st.global.u32 [$1], 1;"));
+    }
+
+    #[test]
+    fn a_pointer_that_may_be_null_is_still_tested() {
         assert_eq!(of("isspacep.shared p, $1; selp.u32 $0, 1, 0, p;", Shared), None);
+        assert_eq!(of("isspacep.shared p, $1; @p ld.u32 $0, [$1];", Shared), None);
+        assert_eq!(of("isspacep.shared p, $1; @!p bra end; ld.u32 $0, [$1]; end:", Shared), None);
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The points-to analysis may know all the targets. Otherwise [the module's vtables](Vtables) give those of a virtual
 //! call. Another module may have more, so the indirect call stays as the last arm, except under `closed-world`.
+//! There the last arm traps, so that a program which breaks that promise does not run the wrong function.
 
 use std::cell::LazyCell;
 
@@ -22,8 +23,15 @@ const TESTED: &str = "spacefold-tested";
 pub struct Site {
     call: Call,
     targets: OrderedSet<Function>,
-    /// It can run nothing else.
-    is_complete: bool,
+    others: Others,
+}
+
+/// What else a call can run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Others {
+    None,
+    PromisedNone,
+    Unknown,
 }
 
 pub fn plan(context: &Context, solution: &Solution) -> Vec<Site> {
@@ -45,7 +53,7 @@ pub fn plan(context: &Context, solution: &Solution) -> Vec<Site> {
     let (vtables, is_closed) = (LazyCell::new(|| Vtables::of(context.module)), context.options.closed_world);
     let most = if is_closed { MAX_TARGETS_IN_A_CLOSED_WORLD } else { MAX_TARGETS };
     let site = |(call, targets): (Call, Option<OrderedSet<Function>>)| match targets {
-        Some(targets) => Some(Site { call, targets, is_complete: true }),
+        Some(targets) => Some(Site { call, targets, others: Others::None }),
         None if call.called_value().is_constant()
             || !call.is_plain()
             || call.attributes(Slot::Function).has(TESTED) =>
@@ -53,13 +61,15 @@ pub fn plan(context: &Context, solution: &Solution) -> Vec<Site> {
             None
         }
         None => {
-            Some(Site { call, targets: vtables.targets(call, most)?, is_complete: is_closed && vtables.is_complete })
+            let others =
+                if is_closed && vtables.has_all_targets(call) { Others::PromisedNone } else { Others::Unknown };
+            Some(Site { call, targets: vtables.targets(call, most)?, others })
         }
     };
     let mut copyable = Map::default();
     let suits = |Site { call, targets, .. }: &Site| {
         // The inliner may then copy a target.
-        let fits = |&it: &Function| *copyable.entry(it).or_insert_with(|| can_copy(it));
+        let fits = |&it: &Function| call.fits(it) && *copyable.entry(it).or_insert_with(|| can_copy(it));
         (1..=most).contains(&targets.len())
             && targets.iter().all(fits)
             && !call.has(Slot::Function, "noduplicate")
@@ -71,18 +81,27 @@ pub fn plan(context: &Context, solution: &Solution) -> Vec<Site> {
 /// Says whether anything changed, which outdates the solution.
 pub fn apply(context: &Context, mut plan: Vec<Site>) -> bool {
     plan.retain(|site| context.permits("DirectCall", site.call));
-    for &Site { call, ref targets, is_complete } in &plan {
+    for &Site { call, ref targets, others } in &plan {
         ["prof", "callees"].iter().for_each(|kind| call.remove_metadata(kind));
         for (position, &target) in (1..).zip(targets) {
             seal::mark(target);
-            if position < targets.len() || !is_complete { copy_for(call, target) } else { call }.set_callee(target);
+            if position < targets.len() || others != Others::None { copy_for(call, target) } else { call }
+                .set_callee(target);
         }
-        (!is_complete).then(|| call.attributes(Slot::Function).add(TESTED));
         context.changed(call.function(), Change::ControlFlow);
-        context.applied("DirectCall", call, || match is_complete {
-            true => format!("indirect call can only run {} known functions", targets.len()),
-            false => format!("virtual call first tests for {} known methods", targets.len()),
+        context.applied("DirectCall", call, || match others {
+            Others::Unknown => format!("virtual call first tests for {} known methods", targets.len()),
+            _ => format!("indirect call can only run {} known functions", targets.len()),
         });
+        match others {
+            Others::None => {}
+            Others::PromisedNone => {
+                Builder::before(call.inst()).intrinsic("llvm.trap", &[], &[]);
+                call.is_used().then(|| call.replace_uses_with(call.ty().poison()));
+                call.erase();
+            }
+            Others::Unknown => call.attributes(Slot::Function).add(TESTED),
+        }
     }
     !plan.is_empty()
 }

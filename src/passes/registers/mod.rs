@@ -13,9 +13,10 @@
 //!
 //! Each step keeps the IR's meaning. The [access analysis](crate::analysis::AccessAnalysis) lists all accesses of an
 //! object whose address neither escapes nor is looked at, and an access outside its object is undefined. A value in a
-//! register shows LLVM more than one in memory. So addresses that go to the stack are hidden, and no object goes if
-//! that would [expose a read](crate::analysis::Exposure) or make its address uniform.
+//! register shows LLVM more than one in memory. So what goes to the stack is [hidden](guards), and no object goes if
+//! that would [expose a read](crate::analysis::Exposure), make its address uniform, or let it sink past a write.
 
+mod guards;
 mod indices;
 mod reason;
 mod slices;
@@ -25,7 +26,7 @@ mod survey;
 use crate::analysis::can_copy;
 use crate::cost::growth::Growth;
 use crate::cost::{Bid, Model, Rewrite, Stance};
-use crate::gpu;
+use crate::gpu::{self, Target};
 use crate::host::{Change, Context, FunctionPipeline, ModulePipeline, Parser, Run, Stage};
 use crate::ir::{Call, Function, Opcode};
 use reason::Reason;
@@ -49,6 +50,9 @@ fn run(stage: &Stage, inliner: &ModulePipeline, clean_up: &FunctionPipeline) {
         let mut trials: Vec<Trial> =
             stage.step(|context| waiting.iter().filter_map(|&it| start(context, it, means)).collect());
         for _ in 0..MOST_ROUNDS {
+            if trials.iter().all(|trial| trial.is_done) {
+                break;
+            }
             let inlined = |trials: &[Trial]| trials.iter().map(|trial| trial.inlined.len()).sum::<usize>();
             let before = inlined(&trials);
             for trial in trials.iter_mut().filter(|trial| !trial.is_done) {
@@ -56,6 +60,12 @@ fn run(stage: &Stage, inliner: &ModulePipeline, clean_up: &FunctionPipeline) {
             }
             if inlined(&trials) > before {
                 stage.run(inliner);
+                for trial in trials.iter().filter(|trial| !trial.is_done && !trial.inlined.is_empty()) {
+                    stage.step(|context| {
+                        guards::hide_what_is_stored(&Target::of(context, trial.copy));
+                        context.changed(trial.copy, Change::Instructions);
+                    });
+                }
             }
             stage.clean_up(clean_up);
         }
@@ -82,7 +92,9 @@ fn start(context: &Context, original: Function, means: Means) -> Option<Trial> {
     (!found.objects.is_empty() && can_copy(original) && context.permits("SplitObjects", original)).then_some(())?;
     let copy = original.duplicate();
     copy.make_local();
-    steps::hide_stored_addresses(copy);
+    let target = Target::of(context, copy);
+    guards::mark_free_loads(&target);
+    guards::hide_what_is_stored(&target);
     context.changed(copy, Change::ControlFlow);
     Some(Trial { original, copy, inlined: Vec::new(), is_done: false, is_over_budget: false })
 }
@@ -115,6 +127,7 @@ fn finish(context: &Context, trials: Vec<Trial>, means: Means) -> Vec<Function> 
         if is_accepted {
             trial.original.swap_bodies(trial.copy);
             context.changed(trial.original, Change::ControlFlow);
+            super::fences::run(context, trial.original);
             inlined.extend(trial.inlined);
         }
         context.erase_function(trial.copy);
@@ -134,6 +147,8 @@ fn judge(context: &Context, trial: &Trial, promised: u64, model: &mut Model) -> 
         return Err(Reason::Budget);
     } else if left.saturating_add(promised) > stack_bytes(trial.original) || steps::has_marks(context, trial.copy) {
         return Err(Reason::NotSplit);
+    } else if guards::frees_a_load(&Target::of(context, trial.copy)) {
+        return Err(Reason::Exposes);
     }
     let mut callees = trial.copy.calls().filter_map(Call::callee).filter(|it| !it.is_declaration());
     let sheds_stack =

@@ -13,7 +13,7 @@ pub enum Reason {
     Indexed,
     /// A callee uses it, and may not be inlined.
     Passed,
-    /// A read would become scalar or read-only that must not.
+    /// A read would become scalar or read-only that must not, or could sink past a write.
     Exposes,
     /// LLVM's passes did not split it after all.
     NotSplit,
@@ -27,7 +27,7 @@ impl Reason {
         let (name, why) = match self {
             Self::NeedsAnAddress | Self::TooLarge | Self::Indexed | Self::Passed => return,
             Self::Exposes => {
-                ("StaysOnStack", "a read of memory that may have changed would go through another cache".to_owned())
+                ("StaysOnStack", "a read of memory that may change could then be stale or late".to_owned())
             }
             Self::NotSplit => ("StaysOnStack", "LLVM cannot split the object".to_owned()),
             Self::Budget => ("StaysOnStack", "max-growth leaves no room to unroll or inline".to_owned()),

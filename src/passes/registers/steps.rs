@@ -5,8 +5,8 @@ use crate::analysis::Linear;
 use crate::cost::growth::Growth;
 use crate::gpu::Target;
 use crate::host::{Change, Context};
-use crate::ir::{Builder, Call, Function, Inst, Opcode, Slot, Use, Value};
-use crate::rewrite::{Purpose, as_select, hide_operand, holds_pointers};
+use crate::ir::{Builder, Call, Function, Inst, Slot, Use, Value};
+use crate::rewrite::as_select;
 use crate::{OrderedSet, Set};
 
 /// Tells our request to unroll a loop from a user's.
@@ -26,7 +26,7 @@ impl Step {
             Self::Inline(_) => 0,
             Self::Unroll(_) => 1,
             Self::Branch(_) => 2,
-            Self::Expand(..) => 3,
+            Self::Expand(_) => 3,
             Self::Select(_) => 4,
             Self::Slice(_) => 5,
             Self::Hoist(_) => 6,
@@ -59,10 +59,7 @@ pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mu
                 }
             }
             Step::Branch(at) if seen.insert(at.user) => branch(at),
-            Step::Expand(transfer, needs_hiding) if seen.insert(transfer.call.value()) => {
-                needs_hiding.then(|| transfer.hide_source(&target));
-                transfer.expand(&target);
-            }
+            Step::Expand(transfer) if seen.insert(transfer.call.value()) => transfer.expand(&target),
             Step::Select(ref index) => index.select(),
             // Another object's cut would outdate this one's copies.
             Step::Slice(ref slicing) if seen.insert(trial.copy.value()) => slicing.apply(),
@@ -82,19 +79,6 @@ pub fn has_marks(context: &Context, function: Function) -> bool {
     let is_header = |block| analyses.loop_around(block).filter(|it| it.header == block);
     function.blocks().filter_map(is_header).any(|it| it.has_mark(UNROLLED))
         || function.calls().any(|call: Call| call.attributes(Slot::Function).has("alwaysinline"))
-}
-
-/// An address that leaves the stack would show LLVM's own inference its space: see [`seal`](crate::rewrite::seal).
-pub fn hide_stored_addresses(function: Function) {
-    let layout = function.module().layout();
-    for store in function.instructions().filter(|it| it.is(Opcode::Store)) {
-        let (value, base) = (store.operand(0), Linear::indexed(store.operand(1), layout).base);
-        let is_address = holds_pointers(value.ty()) || (value.is(Opcode::PtrToInt) && !value.ty().is_vector());
-        let may_be_own = matches!(base.operator(), Some(Opcode::Alloca | Opcode::Phi | Opcode::Select));
-        if is_address && may_be_own && !value.is_zero() && !value.is_undefined() && !store.operand(1).is_swift_error() {
-            hide_operand(store.slot(0), Purpose::Seal);
-        }
-    }
 }
 
 /// Makes an access through a choice of addresses on two paths: one with the first arm, and one with the others.

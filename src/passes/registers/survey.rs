@@ -12,7 +12,7 @@ use crate::analysis::{
 use crate::cost::{Rewrite, Stance};
 use crate::gpu::{Memory, Target};
 use crate::host::{Context, Loop};
-use crate::ir::{Call, Function, Inst, Opcode, Slot, Use, Value};
+use crate::ir::{Argument, Call, Function, Inst, Opcode, Slot, Use, Value};
 use crate::rewrite::holds_pointers;
 use crate::rewrite::transfer::Transfer;
 use crate::{Map, Set};
@@ -23,6 +23,9 @@ const MOST_CHEAP_BYTES: u64 = 32;
 /// The most values of an index that becomes a choice. In a loop, the stack's one access is soon the cheaper.
 const MOST_CHOICES: usize = 8;
 const MOST_CHOICES_IN_A_LOOP: usize = 4;
+/// The attributes that give a function's instructions their meaning. A forced inlining does not compare them.
+const MODES: [&str; 6] =
+    ["denormal-fp-math", "denormal-fp-math-f32", "strictfp", "null_pointer_is_valid", "target-cpu", "target-features"];
 /// What a decision to push multiplies those limits by.
 const PUSHED: usize = 4;
 
@@ -39,8 +42,7 @@ pub enum Step {
     Unroll(Loop),
     /// An access whose address is chosen among the object and something else.
     Branch(Use),
-    /// With whether its source must be hidden.
-    Expand(Transfer, bool),
+    Expand(Transfer),
     Select(Index),
     Slice(Slicing),
     /// The object is made outside the entry block, where SROA does not look.
@@ -81,6 +83,10 @@ pub fn survey(context: &Context, function: Function, means: Means) -> Survey {
             Err(reason) => found.kept.push((at, size, reason)),
         }
     }
+    // Unrolling for one object could split another, which must stay.
+    if found.kept.iter().any(|it| matches!(it.2, Reason::Exposes)) {
+        found.objects.retain(|object| !object.steps.iter().any(|it| matches!(it, Step::Inline(_) | Step::Unroll(_))));
+    }
     found
 }
 
@@ -115,7 +121,16 @@ impl Surveyor<'_> {
             slicing.map(|slicing| (slicing.saved, vec![Step::Slice(slicing)])).ok_or(reason)
         })?;
         let feeds = |it: &Access| self.feeding.get_or_init(|| feeding_values(&self.target)).contains(&it.site.value());
-        if !plan.1.is_empty() && accesses.reads().any(feeds) { Err(Reason::Exposes) } else { Ok(plan) }
+        let is_filled_at_risk = |it: &Access| {
+            let is_own = |source: Value| Linear::indexed(source, self.target.layout).base.is(Opcode::Alloca);
+            let mut sources = addresses(it.inst).into_iter().filter(|address| !address.operation.writes);
+            it.operation.writes
+                && sources.any(|from| {
+                    !is_own(it.inst.operand(from.index)) && self.exposure.may_be_scalar(it.inst.slot(from.index))
+                })
+        };
+        let is_exposed = || accesses.reads().any(feeds) || accesses.list.iter().any(is_filled_at_risk);
+        if !plan.1.is_empty() && is_exposed() { Err(Reason::Exposes) } else { Ok(plan) }
     }
 
     fn steps(&mut self, object: Inst, size: u64, accesses: &Accesses) -> Result<Vec<Step>, Reason> {
@@ -203,13 +218,16 @@ impl Surveyor<'_> {
         let arms =
             roots(choice, &self.target).filter(|_| is_choice && !at.get().ty().is_vector()).ok_or(Reason::Indexed)?;
         // The arm that writes a constant never runs, but would not compile.
-        let is_constant =
-            |arm: &Value| matches!(self.target.gpu.memory_of(*arm), Some(Memory::Constant | Memory::Parameter));
         let is_exposed = match access.operation.writes {
-            true => arms.iter().any(is_constant),
+            true => arms.iter().any(|&arm| self.is_read_only(arm)),
             false => self.exposure.may_be_stale(at) || self.exposure.may_be_scalar(at),
         };
         if is_exposed { Err(Reason::Exposes) } else { Ok(()) }
+    }
+
+    fn is_read_only(&self, root: Value) -> bool {
+        matches!(self.target.gpu.memory_of(root), Some(Memory::Constant | Memory::Parameter))
+            || root.as_argument().is_some_and(|it| self.target.gpu.is_in_parameter_memory(it))
     }
 
     fn expand(&self, at: Use, widest: u64) -> Result<Step, Reason> {
@@ -217,18 +235,18 @@ impl Surveyor<'_> {
             address == at.get() && Linear::constant(address, self.target.layout).base.is(Opcode::Alloca)
         };
         let transfer = at.inst().and_then(|call| Transfer::of(call, &self.target, is_free));
-        let transfer = transfer.map(|it| it.at_most(widest)).filter(Transfer::is_short).ok_or(Reason::TooLarge)?;
-        if !transfer.is_fill() && self.exposure.may_be_scalar(transfer.call.slot(1)) {
-            return Err(Reason::Exposes);
-        }
-        Ok(Step::Expand(transfer, transfer.needs_hiding(&self.exposure)))
+        transfer.map(|it| it.at_most(widest)).filter(Transfer::is_short).map(Step::Expand).ok_or(Reason::TooLarge)
     }
 
     /// LLVM's passes must not learn, from inlining, what they would misuse: see [`seal`](crate::rewrite::seal).
     fn may_inline(&mut self, call: Call) -> bool {
         let (context, target) = (self.context, self.target);
         let shows_nothing = |argument: Value| {
+            let is_written = |it: Argument| call.operand(it.index()) == argument && !call.only_reads(it.index());
             let is_plain = |root: &Value| match root.as_argument() {
+                Some(parameter) if target.gpu.is_in_parameter_memory(parameter) => {
+                    call.callee().is_some_and(|callee| callee.arguments().all(|it| !is_written(it)))
+                }
                 Some(parameter) => {
                     !parameter.attributes().has("noalias") || !self.exposure.follows_a_change(call.inst())
                 }
@@ -241,17 +259,20 @@ impl Surveyor<'_> {
         };
         let is_simple = |callee: Function| {
             let hides_nothing =
-                |inst: Inst| !synchronises(inst) && !(inst.is(Opcode::Store) && holds_pointers(inst.operand(0).ty()));
-            let is_restricted = callee.arguments().any(|it| it.attributes().has("noalias"));
-            let only_writes_stack = || {
+                |inst: Inst| !(synchronises(inst) || inst.is(Opcode::Store) && holds_pointers(inst.operand(0).ty()));
+            let all_beside_the_stack_have = |names: &[&'static str]| {
                 callee.arguments().zip(call.arguments()).all(|(parameter, argument)| {
                     argument.space().is_none()
-                        || parameter.attributes().has_any(&["readonly", "readnone"])
+                        || parameter.attributes().has_any(names)
                         || Linear::indexed(argument, target.layout).base.is(Opcode::Alloca)
                 })
             };
+            let mode = |it: Function| MODES.map(|name| (it.has(name), it.attributes(Slot::Function).text(name)));
             let caller_is_restricted = call.function().arguments().any(|it| it.attributes().has("noalias"));
-            (is_restricted || !caller_is_restricted || only_writes_stack())
+            mode(callee) == mode(call.function())
+                && (!caller_is_restricted
+                    || all_beside_the_stack_have(&["noalias"])
+                    || all_beside_the_stack_have(&["readonly", "readnone"]))
                 && *self.inlinable.entry(callee).or_insert_with(|| {
                     context.may_change(callee) && can_copy(callee) && callee.instructions().all(hides_nothing)
                 })

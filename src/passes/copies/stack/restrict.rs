@@ -9,12 +9,12 @@ use std::cell::OnceCell;
 
 use super::fill::Write;
 use crate::Set;
-use crate::analysis::{Access, after_synchronising, may_change_input};
+use crate::analysis::{Access, SinkCheck, after_synchronising, may_change_input};
 use crate::gpu::Target;
-use crate::ir::{Inst, Opcode, Value};
+use crate::ir::Inst;
 use crate::passes::copies::reason::{Kept, Reason, kept, require};
 
-/// The most instructions that are looked at before the reads of one copy, and after them.
+/// The most instructions that are looked at before the reads of one copy.
 const MOST_STEPS: usize = 1 << 16;
 
 /// The checks of one function.
@@ -49,31 +49,10 @@ impl RestrictCheck {
                 work.push(earlier);
             }
         }
-        let mut steps = MOST_STEPS;
+        // The copy is made again by `first`.
+        let mut check = SinkCheck::default();
         let mut loads = reads.iter().map(|read| read.site).filter(|site| !site.may_write_memory());
-        loads.try_for_each(|load| check_sinking(load, first, &mut steps, target))
+        let change = loads.find_map(|load| check.passes(load, first, |it| may_change_input(it, target)));
+        change.map_or(Ok(()), |by| kept(by, Reason::SourceMayChange))
     }
-}
-
-/// The back end believes the promise, and may sink a read towards its use. So on every path something that cannot move
-/// must need the value before the source may change, or before the copy is made again by `first`.
-fn check_sinking(read: Inst, first: Option<Inst>, steps: &mut usize, target: &Target) -> Result<(), Kept> {
-    let mut derived: Set<Value> = [read.value()].into_iter().collect();
-    let (mut work, mut entered) = (Vec::from_iter(read.next()), Set::default());
-    while let Some(inst) = work.pop() {
-        *steps = steps.saturating_sub(1);
-        let needs_it = !inst.is(Opcode::Phi) && inst.operands().any(|operand| derived.contains(&operand));
-        if Some(inst) == first || (needs_it && (inst.may_write_memory() || inst.next().is_none())) {
-            continue;
-        }
-        require(*steps > 0 && !may_change_input(inst, target), inst, Reason::SourceMayChange)?;
-        derived.extend(needs_it.then_some(inst.value()));
-        match inst.next() {
-            Some(next) => work.push(next),
-            None => work.extend(
-                inst.block().successors().filter(|&it| entered.insert(it)).filter_map(|it| it.instructions().next()),
-            ),
-        }
-    }
-    Ok(())
 }

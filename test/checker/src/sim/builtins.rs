@@ -137,6 +137,8 @@ pub fn declared(name: &str, call: &Signature) -> Run<Op> {
         "amdgcn.kernarg.segment.ptr" => Builtin::ArgumentSegment,
         "amdgcn.lds.kernel.id" => Builtin::KernelNumber,
         "annotation" | "ptr.annotation" => return Ok(call.pure(Rule::Cast(LLVMBitCast, Flags::default()))),
+        "vector.insert" => return Ok(call.pure(Rule::InsertLanes)),
+        "vector.extract" => return Ok(call.pure(Rule::ExtractLanes)),
         "experimental.cttz.elts" => return Ok(call.pure(Rule::FirstSetLane)),
         "uadd.with.overflow" => return Ok(call.pure(Rule::WithCarry(LLVMAdd))),
         "usub.with.overflow" => return Ok(call.pure(Rule::WithCarry(LLVMSub))),

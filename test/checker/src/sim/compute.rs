@@ -45,6 +45,8 @@ pub enum Rule {
     FirstSetLane,
     ExtractLane,
     InsertLane,
+    ExtractLanes,
+    InsertLanes,
     Shuffle(Vec<i32>),
 }
 
@@ -81,6 +83,14 @@ impl Pure {
                 Some(at) => insert(first, &[at], &operands[1]),
                 None => self.to.filled(&no_lane),
             },
+            Rule::ExtractLanes => {
+                let lanes = &first.members()[operands[1].used()? as usize..];
+                Val::List(lanes[..self.to.members.len()].iter().cloned().collect())
+            }
+            Rule::InsertLanes => {
+                let lanes = (operands[2].used()? as u32..).zip(operands[1].members());
+                lanes.fold(first.clone(), |whole, (at, lane)| insert(&whole, &[at], lane))
+            }
             Rule::Shuffle(mask) => {
                 let both = [first.members(), operands[1].members()].concat();
                 Val::List(mask.iter().map(|&at| both.get(at as usize).unwrap_or(&no_lane).clone()).collect())
