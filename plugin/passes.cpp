@@ -122,7 +122,7 @@ bool beforeLink() { return false; }
 
 auto extension(PassBuilder &PB, Point Where) {
   return [&PB, Where](ModulePassManager &MPM, OptimizationLevel Level, auto... Phase) {
-    if (Level != OptimizationLevel::O0)
+    if (Level.getSpeedupLevel() != 0)
       add(MPM, spacefold_extend(&PB, Where, beforeLink(Phase...)));
   };
 }

@@ -1,12 +1,11 @@
 //! `spacefold count`, through which the benchmark and the tests read assembly. Its output is not promised to users.
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::assembly;
+use crate::{assembly, process};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,8 +14,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { file }: &Arguments) -> Result<ExitCode> {
-    let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let json = serde_json::to_string_pretty(&assembly::count(&String::from_utf8_lossy(&bytes))?)?;
+    let json = serde_json::to_string_pretty(&assembly::count(&process::read_text(file)?)?)?;
     crate::print(&format!("{json}\n"))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -13,6 +13,8 @@ use anyhow::{Context, Result};
 use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
 use tempfile::TempDir;
 
+use crate::interrupt;
+
 static DIRECTORY: OnceLock<PathBuf> = OnceLock::new();
 
 /// Environment variables that make clang write a file.
@@ -30,10 +32,17 @@ const LOGS: [&str; 9] = [
 
 /// Makes the process's temporary directory. Every tool that starts from now on is confined to it.
 pub fn create() -> Result<TempDir> {
+    let directory = temporary_directory()?;
+    DIRECTORY.get_or_init(|| directory.path().to_owned());
+    Ok(directory)
+}
+
+/// One that goes when the command is interrupted, too.
+pub fn temporary_directory() -> Result<TempDir> {
     // Tools run in other directories, and TMPDIR may be relative.
     let directory = std::path::absolute(std::env::temp_dir()).and_then(tempfile::tempdir_in);
     let directory = directory.context("cannot make a temporary directory")?;
-    DIRECTORY.get_or_init(|| directory.path().to_owned());
+    interrupt::clean_up_on_signal(directory.path().to_owned()).context("cannot handle signals")?;
     Ok(directory)
 }
 
@@ -50,10 +59,15 @@ pub fn output(command: &mut Command) -> Result<Output> {
     }
     // ccache may stand in for the compiler, under its name.
     command.env("CCACHE_DISABLE", "1");
-    let Some(directory) = DIRECTORY.get() else { return Ok(command.output()?) };
-    command.env("TMPDIR", directory);
+    let Some(directory) = DIRECTORY.get() else { return Ok(interrupt::output(command)?) };
+    if !command
+        .get_envs()
+        .any(|(name, value)| name == "TMPDIR" && value.is_some_and(|it| Path::new(it).starts_with(directory)))
+    {
+        command.env("TMPDIR", directory);
+    }
     // Landlock binds a thread for good, and all that it starts.
-    let confined = || confine_thread(directory).and_then(|()| Ok(command.output()?));
+    let confined = || confine_thread(directory).and_then(|()| Ok(interrupt::output(command)?));
     std::thread::scope(|scope| scope.spawn(confined).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 

@@ -10,7 +10,9 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use object::{Object, ObjectSection, ReadCache};
 
+use crate::assembly::Gpu;
 use crate::process;
+use crate::unit::driver;
 
 /// What `plugin/passes.cpp` leaves in the library's `.comment` section, before LLVM's version.
 const STAMP: &str = "Spacefold for LLVM ";
@@ -27,7 +29,7 @@ pub struct Arguments {
     plugin: Option<PathBuf>,
     /// Options for the plugin, such as closed-world,max-clones=4
     #[arg(long, value_name = "LIST")]
-    pub options: Option<String>,
+    options: Option<String>,
 }
 
 #[derive(Clone)]
@@ -45,6 +47,8 @@ pub struct Toolchain {
     options: String,
     /// The answers of [`Self::plugin_for`], as a project names the same compiler for every file.
     checked: Mutex<BTreeMap<PathBuf, Result<Plugin, String>>>,
+    /// The answers of [`Self::banner`].
+    banners: Mutex<BTreeMap<PathBuf, String>>,
 }
 
 impl Toolchain {
@@ -61,6 +65,7 @@ impl Toolchain {
             plugins,
             options: arguments.options.clone().unwrap_or_default(),
             checked: Mutex::default(),
+            banners: Mutex::default(),
         })
     }
 
@@ -83,22 +88,32 @@ impl Toolchain {
         checked.entry(clang.to_owned()).or_insert_with(check).clone().map_err(|message| anyhow!(message))
     }
 
+    /// What a program prints for `--version`, which is nothing if that fails.
+    pub fn banner(&self, program: &Path) -> String {
+        let mut banners = self.banners.lock().unwrap_or_else(PoisonError::into_inner);
+        let ask = || process::run(Command::new(program).arg("--version")).map(|it| it.stdout).unwrap_or_default();
+        banners.entry(program.to_owned()).or_insert_with(ask).clone()
+    }
+
     fn check(&self, clang: &Path) -> Result<Plugin> {
-        let banner = process::run(Command::new(clang).arg("--version"))?.stdout;
+        let banner = self.banner(clang);
         let wanted = self.plugins[0].llvm;
         let llvm = major_after(&banner, "clang version ").with_context(|| {
             format!("{} is not clang, and only clang {wanted} can load the plugin", clang.display())
         })?;
         let Some(plugin) = self.plugins.iter().find(|plugin| plugin.llvm == llvm) else {
+            let remedy = match llvm {
+                19..=22 => format!("or install the plugin for LLVM {llvm} (scripts/install --llvm {llvm})"),
+                _ => "as Spacefold supports LLVM 19 to 22".to_owned(),
+            };
             bail!(
-                "{} is LLVM {llvm}, but {} was built for LLVM {wanted}; use clang {wanted}, or install the plugin for \
-                 LLVM {llvm} (scripts/install --llvm {llvm})",
+                "{} is LLVM {llvm}, but {} was built for LLVM {wanted}; use clang {wanted}, {remedy}",
                 clang.display(),
                 self.plugins[0].path.display(),
             );
         };
         // An empty file shows both a clang that exports no symbols to plugins and a misspelt option.
-        let mut probe = Command::new(clang);
+        let mut probe = Command::new(driver::front_end(clang));
         probe.args(["-cc1", "-O1", "-emit-llvm-only", "-x", "c", "-"]).arg(plugin.clang_flag());
         if let Err(error) = process::run(probe.env("SPACEFOLD_OPTIONS", self.options(""))) {
             // Each of the plugin's stages repeats a complaint about an option.
@@ -114,7 +129,9 @@ impl Toolchain {
     /// The plugin's options: the environment's, then a build's own, then this command's. The last one wins.
     pub fn options(&self, of_build: &str) -> String {
         let environment = std::env::var_os("SPACEFOLD_OPTIONS").unwrap_or_default();
-        format!("{},{of_build},{}", environment.display(), self.options)
+        let all = format!("{},{of_build},{}", environment.display(), self.options);
+        let words = all.split(|c: char| ",;".contains(c) || c.is_whitespace());
+        words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(",")
     }
 }
 
@@ -128,6 +145,24 @@ impl Plugin {
 
     pub fn clang_flag(&self) -> String {
         format!("-fpass-plugin={}", self.path.display())
+    }
+
+    /// What makes a target's linker load the plugin, with these options.
+    pub fn linker_flags(&self, gpu: Gpu, options: &str) -> Vec<String> {
+        let path = self.path.display();
+        let (load, with_options) = match gpu {
+            // lld reads -mllvm before it loads pass plugins, so the option is unknown until -load has run.
+            Gpu::Amdgpu => (
+                format!("--load-pass-plugin={path}"),
+                vec![format!("-mllvm=-load={path}"), format!("-mllvm=-spacefold-options={options}")],
+            ),
+            // This linker has no -load, so the plugin also reads its options from one of LLVM's.
+            Gpu::Nvptx => (
+                format!("--plugin-opt=-load-pass-plugin={path}"),
+                vec![format!("--plugin-opt=-print-changed-diff-path=spacefold-options={options}")],
+            ),
+        };
+        [load].into_iter().chain(with_options.into_iter().filter(|_| !options.is_empty())).collect()
     }
 }
 
@@ -168,10 +203,15 @@ pub fn program(name: &Path) -> Result<PathBuf> {
     which::which(name).ok().with_context(|| format!("cannot find the program {}", name.display()))
 }
 
-/// `opt` or `llc` from the same installation as clang.
+/// A tool such as `opt` from the same installation as clang.
 pub fn llvm_tool(clang: &Path, name: &str, llvm: u32) -> Result<PathBuf> {
     let beside = clang.canonicalize()?.with_file_name(name);
     which::which(beside).or_else(|_| which::which(format!("{name}-{llvm}"))).ok().with_context(|| {
-        format!("cannot find {name} beside {}; on Debian it is in the package llvm-{llvm}", clang.display())
+        let package = match name {
+            "ld.lld" => "lld",
+            "clang-nvlink-wrapper" => "clang-tools",
+            _ => "llvm",
+        };
+        format!("cannot find {name} beside {}; on Debian it is in the package {package}-{llvm}", clang.display())
     })
 }

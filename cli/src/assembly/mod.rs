@@ -4,16 +4,18 @@
 //! A kernel is charged with every function that it names, directly or through other functions and initialisers.
 
 mod amdgpu;
+mod graph;
+mod loops;
+mod occupancy;
 mod ptx;
-pub mod ptxas;
+mod ptxas;
 #[cfg(test)]
 mod tests;
 
-use anyhow::{Context, Result, bail};
-use indexmap::IndexMap;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{Dfs, Walker};
+use std::fmt;
+
+use anyhow::{Result, bail};
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -62,6 +64,52 @@ pub struct Cost {
     pub stack_bytes: u64,
     pub hidden_arguments: Option<u64>,
     pub registers: Option<u64>,
+    /// Warps on one of NVIDIA's SMs, or waves on one of AMD's SIMDs.
+    pub occupancy: Option<u64>,
+    /// The most threads that a block can have.
+    pub widest_launch: Option<u64>,
+    pub spill_bytes: Option<u64>,
+    #[serde(flatten)]
+    pub in_loops: InLoops,
+}
+
+/// The accesses in a loop, or in a function that a loop calls.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug, Serialize)]
+pub struct InLoops {
+    pub generic_in_loops: u64,
+    pub stack_in_loops: u64,
+    /// Loads from anywhere but the stack and the parameters.
+    pub loads_in_loops: u64,
+}
+
+/// Why some of a kernel's figures are only a lower bound.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Gap {
+    /// The callee's symbol.
+    Elsewhere(String),
+    Recursion(String),
+    DynamicStack,
+    /// Whether a function that the kernel does not name has a generic access.
+    IndirectCall(bool),
+}
+
+impl Gap {
+    /// Each gap hides some stack.
+    pub fn hides_accesses(&self) -> bool {
+        matches!(self, Self::Elsewhere(_) | Self::IndirectCall(true))
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use crate::names::demangle;
+        match self {
+            Self::Elsewhere(callee) => write!(out, "it calls {}, which no file in its link defines", demangle(callee)),
+            Self::Recursion(function) => write!(out, "{} is recursive", demangle(function)),
+            Self::DynamicStack => out.write_str("its stack has a size that is known only at run time"),
+            Self::IndirectCall(_) => out.write_str("it calls through a pointer"),
+        }
+    }
 }
 
 /// What one function or variable holds, without its callees. What a target lacks is zero.
@@ -84,6 +132,7 @@ pub struct Counts {
     /// Of AMDGPU only: for PTX, `ptxas` chooses the instructions and the spills.
     instructions: u64,
     spill_bytes: u64,
+    calls: u64,
 }
 
 /// A function or a variable, as a parser found it.
@@ -93,70 +142,102 @@ struct Symbol<'a> {
     /// Left at zero where the assembly gives each kernel's whole stack.
     frame_bytes: u64,
     /// Words that may be the names of other symbols.
-    mentions: Vec<&'a str>,
+    mentions: Vec<Mention<'a>>,
+    /// Not counting its callees'.
+    in_loops: InLoops,
+    is_exported: bool,
+    has_dynamic_stack: bool,
+    has_indirect_call: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Mention<'a> {
+    name: &'a str,
+    is_call: bool,
+    in_loop: bool,
+}
+
+impl<'a> Symbol<'a> {
+    fn mention(&mut self, names: impl Iterator<Item = &'a str>, is_call: bool) {
+        self.mentions.extend(names.map(|name| Mention { name, is_call, in_loop: false }));
+    }
 }
 
 #[derive(Default, Serialize)]
-struct Kernel<'a> {
+pub struct Kernel {
     #[serde(flatten)]
-    cost: Cost,
+    pub cost: Cost,
     /// Those of AMDGPU's hidden arguments that a kernel can do without.
     optional_arguments: Vec<String>,
-    /// The symbols that it is charged with, itself included.
-    reaches: Vec<&'a str>,
+    /// The symbols that it is charged with, itself included, each with its own generic accesses.
+    #[serde(serialize_with = "names")]
+    pub reaches: Vec<(String, u64)>,
+    #[serde(skip)]
+    pub gaps: Vec<Gap>,
+    /// Which of the linked files defines it.
+    #[serde(skip)]
+    pub file: usize,
 }
+
+fn names<S: serde::Serializer>(reaches: &[(String, u64)], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(reaches.iter().map(|function| &function.0))
+}
+
+pub type Kernels = IndexMap<String, Kernel>;
 
 #[derive(Default)]
 struct Parsed<'a> {
     symbols: IndexMap<&'a str, Symbol<'a>>,
     /// With the figures that the assembly states outright.
-    kernels: IndexMap<String, Kernel<'a>>,
+    kernels: Kernels,
+    /// The names that another file must define, if this one does not.
+    imports: IndexSet<&'a str>,
 }
 
 /// All that is counted in a module.
 #[derive(Serialize)]
 pub struct Module<'a> {
-    kernels: IndexMap<String, Kernel<'a>>,
+    kernels: Kernels,
     symbols: IndexMap<&'a str, Counts>,
     /// The sum of each function's frame in PTX, and of each kernel's stack on AMDGPU.
     stack_bytes: u64,
 }
 
-/// What a report needs of a module.
-pub struct Assembly {
-    pub kernels: IndexMap<String, Cost>,
-    /// Each function that a kernel can reach.
-    pub reached: IndexMap<String, Reached>,
+/// What `ptxas -v` said of each file, and what `nvlink -v` said of them all.
+pub struct Logs<'a> {
+    /// The processor that they assembled for.
+    pub arch: &'a str,
+    pub ptxas: Vec<String>,
+    pub is_relocatable: bool,
+    pub nvlink: Option<String>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Reached {
-    /// Not counting its callees'.
-    pub generic_accesses: u64,
-    /// Whether a kernel that reaches it has a stack.
-    pub has_stack: bool,
-}
-
-pub fn read(gpu: Gpu, text: &str) -> Result<Assembly> {
-    let Module { kernels, symbols, .. } = charge_kernels(match gpu {
-        Gpu::Nvptx => ptx::parse(text),
-        Gpu::Amdgpu => amdgpu::parse(text)?,
-    })?;
-    let mut reached = IndexMap::<_, Reached>::new();
-    for kernel in kernels.values() {
-        for &name in &kernel.reaches {
-            let function = reached.entry(name.to_owned()).or_default();
-            function.generic_accesses = symbols[name].generic_accesses;
-            function.has_stack |= kernel.cost.stack_bytes > 0;
-        }
+/// The kernels of files that are linked together.
+pub fn read(gpu: Gpu, texts: &[String], logs: Option<&Logs>) -> Result<Kernels> {
+    let files = texts.iter().map(|text| match gpu {
+        Gpu::Nvptx => Ok(ptx::parse(text)),
+        Gpu::Amdgpu => amdgpu::parse(text),
+    });
+    let mut files = files.collect::<Result<Vec<_>>>()?;
+    match logs {
+        Some(logs) => ptxas::refine(&mut files, logs),
+        None => graph::charge_kernels(&mut files),
     }
-    Ok(Assembly { kernels: kernels.into_iter().map(|(name, kernel)| (name, kernel.cost)).collect(), reached })
+}
+
+/// The generic accesses in a piece of inline assembly.
+pub fn generic_accesses(gpu: Gpu, text: &str) -> u64 {
+    match gpu {
+        Gpu::Nvptx => ptx::count_fragment(text),
+        Gpu::Amdgpu => amdgpu::count_fragment(text),
+    }
+    .generic_accesses
 }
 
 /// Reads PTX, AMDGPU assembly, or what `llvm-objdump -d` prints for an AMDGPU object.
 pub fn count(text: &str) -> Result<Module<'_>> {
     let has_directive = |name: &str| text.lines().any(|line| line.trim_start().starts_with(name));
-    charge_kernels(if has_directive(".amdgcn_target ") {
+    let mut parsed = if has_directive(".amdgcn_target ") {
         amdgpu::parse(text)?
     } else if has_directive(".target sm_") {
         ptx::parse(text)
@@ -164,53 +245,9 @@ pub fn count(text: &str) -> Result<Module<'_>> {
         amdgpu::parse_disassembly(text)
     } else {
         bail!("this is neither PTX nor AMDGPU assembly")
-    })
-}
-
-fn charge_kernels(Parsed { symbols, mut kernels }: Parsed) -> Result<Module> {
-    let graph = mention_graph(&symbols);
-    let stacks = deepest_stacks(&graph);
-    let mut stack_bytes = symbols.values().map(|symbol| symbol.frame_bytes).sum();
-    for (name, kernel) in &mut kernels {
-        let start = symbols.get_index_of(name.as_str()).with_context(|| format!("the kernel {name} has no code"))?;
-        stack_bytes += kernel.cost.stack_bytes;
-        kernel.cost.stack_bytes += stacks[start];
-        for node in Dfs::new(&graph, NodeIndex::new(start)).iter(&graph) {
-            let (name, symbol) = graph[node];
-            kernel.cost.generic_accesses += symbol.counts.generic_accesses;
-            kernel.reaches.push(name);
-        }
-    }
-    let symbols = symbols.iter().map(|(&name, symbol)| (name, symbol.counts)).collect();
-    Ok(Module { kernels, symbols, stack_bytes })
-}
-
-type Graph<'a, 'text> = DiGraph<(&'text str, &'a Symbol<'text>), ()>;
-
-/// The nodes are numbered like the symbols.
-fn mention_graph<'a, 'text>(symbols: &'a IndexMap<&'text str, Symbol<'text>>) -> Graph<'a, 'text> {
-    let mut graph = Graph::new();
-    for (&name, symbol) in symbols {
-        graph.add_node((name, symbol));
-    }
-    for (from, symbol) in symbols.values().enumerate() {
-        for to in symbol.mentions.iter().filter_map(|word| symbols.get_index_of(word)) {
-            graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
-        }
-    }
-    graph
-}
-
-/// The frames along each symbol's deepest chain of calls. A recursive cycle counts once.
-fn deepest_stacks(graph: &Graph) -> Vec<u64> {
-    let mut stacks = vec![0; graph.node_count()];
-    // Callees come first.
-    for cycle in kosaraju_scc(graph) {
-        let frames: u64 = cycle.iter().map(|&node| graph[node].1.frame_bytes).sum();
-        let callees = cycle.iter().flat_map(|&node| graph.neighbors(node)).map(|callee| stacks[callee.index()]).max();
-        for node in cycle {
-            stacks[node.index()] = frames + callees.unwrap_or(0);
-        }
-    }
-    stacks
+    };
+    let frames = parsed.symbols.values().map(|symbol| symbol.frame_bytes);
+    let stack_bytes = frames.chain(parsed.kernels.values().map(|kernel| kernel.cost.stack_bytes)).sum();
+    let symbols = parsed.symbols.iter().map(|(&name, symbol)| (name, symbol.counts)).collect();
+    Ok(Module { kernels: graph::charge_kernels(std::slice::from_mut(&mut parsed))?, symbols, stack_bytes })
 }

@@ -2,13 +2,27 @@
 
 use std::collections::HashSet;
 
+use super::loops::Flow;
 use super::{Counts, Kernel, Parsed, Symbol};
+
+/// What the driver and the device runtime define. Their frames and accesses are not the program's.
+const RUNTIME: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+const RUNTIME_STARTS: [&str; 2] = ["cuda", "__cuda"];
+
+/// The body of the function that is being read.
+#[derive(Default)]
+struct Body<'a> {
+    symbol: Symbol<'a>,
+    flow: Flow<'a>,
+    /// A call may fill several lines.
+    in_call: bool,
+}
 
 pub(super) fn parse(text: &str) -> Parsed<'_> {
     let mut parsed = Parsed::default();
     // The function whose header came last, and whether it is a kernel. It is a definition if a brace follows.
     let mut header = None;
-    let mut body = Symbol::default();
+    let (mut body, mut launch_bound) = (Body::default(), None);
     let mut depth = 0;
     // The shared variables, and each variable that an initialiser casts, after the initialiser's name.
     let (mut shared, mut casts) = (HashSet::new(), Vec::new());
@@ -17,33 +31,48 @@ pub(super) fn parse(text: &str) -> Parsed<'_> {
             shared.insert(declared_name(line));
         }
         if depth == 0 {
-            if let Some(function) = function_header(line) {
-                header = Some(function);
+            let is_exported = line.starts_with(".visible") || line.starts_with(".weak");
+            if let Some((name, is_kernel)) = function_header(line) {
+                (header, launch_bound, body.symbol.is_exported) = (Some((name, is_kernel)), None, is_exported);
+                let is_runtime = RUNTIME.contains(&name) || RUNTIME_STARTS.iter().any(|start| name.starts_with(start));
+                parsed.imports.extend((line.starts_with(".extern") && !is_runtime && !is_kernel).then_some(name));
+            } else if let Some(sides) = line.strip_prefix(".maxntid").or(line.strip_prefix(".reqntid")) {
+                launch_bound = sides.split(',').map(|side| side.trim().parse::<u64>().ok()).product();
             } else if let Some((declaration, value)) = line.split_once('=') {
                 let name = declared_name(declaration);
-                parsed.symbols.insert(name, Symbol { mentions: words(value).collect(), ..Symbol::default() });
+                parsed
+                    .symbols
+                    .entry(name)
+                    .or_insert(Symbol { is_exported, ..Symbol::default() })
+                    .mention(words(value), false);
                 let cast = value.split("generic(").skip(1).filter_map(|operand| words(operand).next());
                 casts.extend(cast.map(|variable| (name, variable)));
             } else if let Some(alias) = line.strip_prefix(".alias ") {
                 let mut names = words(alias);
                 let name = names.next().unwrap_or_default();
-                parsed.symbols.insert(name, Symbol { mentions: names.collect(), ..Symbol::default() });
+                parsed
+                    .symbols
+                    .entry(name)
+                    .or_insert(Symbol { is_exported: true, ..Symbol::default() })
+                    .mention(names, true);
             }
             // Before a body, only a pragma ends in a semicolon.
             if line.ends_with(';') && !line.starts_with(".pragma") {
                 header = None;
             }
         } else {
-            line.split(';').for_each(|statement| read_statement(statement, &mut body));
+            body.read_line(line);
         }
         let inside = depth > 0;
         depth = (depth + line.matches('{').count()).saturating_sub(line.matches('}').count());
         if inside && depth == 0 {
-            let symbol = std::mem::take(&mut body);
+            let Body { mut symbol, flow, .. } = std::mem::take(&mut body);
+            flow.finish(&mut symbol);
             if let Some((name, is_kernel)) = header.take() {
                 parsed.symbols.insert(name, symbol);
                 if is_kernel {
-                    parsed.kernels.insert(name.to_owned(), Kernel::default());
+                    parsed.kernels.entry(name.to_owned()).or_insert(Kernel::default()).cost.widest_launch =
+                        launch_bound;
                 }
             }
         }
@@ -87,18 +116,53 @@ fn function_header(line: &str) -> Option<(&str, bool)> {
     Some((words(rest).next()?, keyword == ".entry"))
 }
 
-fn read_statement<'a>(statement: &'a str, function: &mut Symbol<'a>) {
-    // Inline assembly may put braces, a label and a predicate before the opcode.
-    let tokens = statement.split(|c: char| c.is_whitespace() || "{}[".contains(c));
-    let mut tokens = tokens.filter(|token| !token.is_empty() && !token.starts_with('@') && !token.ends_with(':'));
-    let Some(opcode) = tokens.next() else { return };
-    if opcode == ".local" {
-        let size = statement.split(['[', ']']).nth(1).and_then(|size| size.parse::<u64>().ok());
-        function.frame_bytes += size.unwrap_or(0);
-    } else if opcode != ".loc" {
-        count_instruction(opcode, &mut function.counts);
-        // Before LLVM 21 a callee stands on a line of its own, where an opcode would.
-        function.mentions.extend(words(opcode).filter(|_| !opcode.contains('.')).chain(tokens.flat_map(words)));
+pub(super) fn count_fragment(text: &str) -> Counts {
+    let mut body = Body::default();
+    code_lines(text).into_iter().for_each(|line| body.read_line(line));
+    body.symbol.counts
+}
+
+impl<'a> Body<'a> {
+    fn read_line(&mut self, line: &'a str) {
+        for statement in line.split_inclusive(';') {
+            self.read_statement(statement.trim_end_matches(';'));
+            self.in_call &= !statement.ends_with(';');
+        }
+    }
+
+    fn read_statement(&mut self, statement: &'a str) {
+        let Self { symbol, flow, in_call } = self;
+        // Inline assembly may put braces, a label and a predicate before the opcode.
+        let tokens = statement.split(|c: char| c.is_whitespace() || "{}[".contains(c));
+        let (mut tokens, mut is_guarded) = (tokens.filter(|token| !token.is_empty()), false);
+        let opcode = loop {
+            let Some(token) = tokens.next() else { return };
+            match token.strip_suffix(':') {
+                Some(label) => flow.label(label, symbol),
+                None if token.starts_with('@') => is_guarded = true,
+                None => break token,
+            }
+        };
+        symbol.has_indirect_call |= statement.contains(".callprototype") || statement.contains(".calltargets");
+        match opcode.split('.').find(|part| !part.is_empty()).unwrap_or_default() {
+            "loc" => {}
+            "local" => {
+                let size = statement.split(['[', ']']).nth(1).and_then(|size| size.parse::<u64>().ok());
+                symbol.frame_bytes += size.unwrap_or(0);
+            }
+            "bra" => flow.branch(tokens, is_guarded, symbol),
+            "ret" | "exit" => flow.branch(std::iter::empty(), is_guarded, symbol),
+            "alloca" => symbol.has_dynamic_stack = true,
+            // The list of a `brx` has a label a line.
+            _ if opcode.starts_with("$L__BB") => flow.branch(words(opcode), true, symbol),
+            name => {
+                *in_call |= name == "call";
+                symbol.counts.calls += u64::from(name == "call");
+                count_instruction(opcode, &mut symbol.counts);
+                // Before LLVM 21 a callee stands on a line of its own, where an opcode would.
+                symbol.mention(words(opcode).filter(|_| !opcode.contains('.')).chain(tokens.flat_map(words)), *in_call);
+            }
+        }
     }
 }
 
@@ -107,6 +171,10 @@ fn count_instruction(opcode: &str, counts: &mut Counts) {
     let mut parts = opcode.split(['.', ':']);
     let is_load = match (parts.next(), parts.clone().next()) {
         (Some("ld" | "ldu"), Some(_)) | (Some("wmma"), Some("load")) => true,
+        (Some("ldmatrix" | "mbarrier" | "stmatrix"), Some(kind)) if kind != "pending_count" => {
+            counts.generic_accesses += u64::from(!parts.any(|part| part == "shared"));
+            return;
+        }
         (Some("st" | "atom" | "red"), Some(_)) | (Some("wmma"), Some("store")) => false,
         _ => return,
     };

@@ -1,67 +1,61 @@
-//! Asks NVIDIA's assembler for what PTX does not say: registers, and the stack after inlining and spilling.
+//! Reads from the logs of `ptxas` and `nvlink` what PTX does not say: registers, spills, and the stack after inlining.
 
-use std::path::Path;
-use std::process::Command;
+use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use indexmap::IndexMap;
 
-use super::Cost;
-use crate::process;
+use super::{Kernels, Logs, Parsed, graph, occupancy};
 
-/// The kernels of the file `ptx`, with ptxas's figures in place of the estimates.
-pub fn refine(
-    ptxas: &Path,
-    arch: &str,
-    ptx: &Path,
-    relocatable: bool,
-    kernels: &IndexMap<String, Cost>,
-) -> Result<IndexMap<String, Cost>> {
-    let mut command = Command::new(ptxas);
-    command.args(["--verbose", "--gpu-name", arch]).args(relocatable.then_some("--compile-only"));
-    let log = process::run(command.arg(ptx).arg("--output-file").arg(ptx.with_extension("cubin")))?.stderr;
-    apply(&String::from_utf8_lossy(&log), kernels)
-}
+const FRAME: &str = " bytes stack frame";
+const SPILLS: &str = " bytes spill stores";
 
-fn apply(log: &str, kernels: &IndexMap<String, Cost>) -> Result<IndexMap<String, Cost>> {
-    let entries: IndexMap<_, _> =
-        log.split("Compiling entry function '").skip(1).filter_map(|entry| entry.split_once('\'')).collect();
-    let refined = |name: &str, cost: &Cost| {
-        let entry = entries.get(name)?;
-        // With recursion there is no cumulative size, and only the kernel's own frame is known.
-        let stack = number_before(entry, " bytes cumulative stack size").or(number_before(entry, " bytes stack frame"));
-        Some(Cost { stack_bytes: stack?, registers: Some(number_before(entry, " registers")?), ..*cost })
-    };
-    let kernels = kernels.iter().map(|(name, cost)| {
-        Ok((name.clone(), refined(name, cost).with_context(|| format!("ptxas gave no figures for {name}"))?))
-    });
-    kernels.collect()
-}
-
-fn number_before(text: &str, label: &str) -> Option<u64> {
-    text.split_once(label)?.0.split_whitespace().next_back()?.parse().ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_kernel_gets_its_own_figures() {
-        let log = "ptxas info    : 0 bytes gmem
-ptxas info    : Compiling entry function 'second' for 'sm_90'
-ptxas info    : Function properties for second
-    8 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
-ptxas info    : Used 12 registers, used 0 barriers
-ptxas info    : Compiling entry function 'first' for 'sm_90'
-ptxas info    : Function properties for first
-    64 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
-ptxas info    : Used 32 registers, used 1 barriers, 96 bytes cumulative stack size
-";
-        let kernels = |names: &[&str]| names.iter().map(|name| (name.to_string(), Cost::default())).collect();
-        let refined = apply(log, &kernels(&["first", "second"])).unwrap();
-        let figures: Vec<_> = refined.values().map(|cost| (cost.stack_bytes, cost.registers)).collect();
-        assert_eq!(figures, [(96, Some(32)), (8, Some(12))]);
-        assert!(apply(log, &kernels(&["third"])).is_err());
+pub(super) fn refine(files: &mut [Parsed], logs: &Logs) -> Result<Kernels> {
+    if logs.is_relocatable {
+        for (file, log) in files.iter_mut().zip(&logs.ptxas) {
+            describe_functions(file, log);
+        }
     }
+    let mut kernels = graph::charge_kernels(files)?;
+    let entries: Vec<_> = logs.ptxas.iter().map(|log| parts(log, "Compiling entry function '", '\'')).collect();
+    let linked = logs.nvlink.as_ref().map(|log| parts(log, "Function properties for '", '\''));
+    for (name, kernel) in &mut kernels {
+        let unknown = || format!("ptxas gave no figures for {name}");
+        let (cost, entry) = (&mut kernel.cost, entries[kernel.file].get(name.as_str()).with_context(unknown)?);
+        if logs.is_relocatable {
+            // Only the link tells the callees' registers.
+            let entry = linked.as_ref().and_then(|linked| linked.get(name.as_str()));
+            cost.registers = entry.and_then(|entry| numbers_before(entry, " registers").next());
+            cost.stack_bytes =
+                cost.stack_bytes.max(entry.and_then(|it| numbers_before(it, " stack,").next()).unwrap_or(0));
+        } else {
+            // The entry also lists the kernel's own copy of each callee. With recursion it has no cumulative size.
+            let cumulative = numbers_before(entry, " bytes cumulative stack size").next();
+            cost.stack_bytes = cumulative.unwrap_or_else(|| numbers_before(entry, FRAME).sum());
+            cost.spill_bytes = Some(numbers_before(entry, SPILLS).sum());
+            cost.registers = Some(numbers_before(entry, " registers").next().with_context(unknown)?);
+        }
+        cost.occupancy = cost.registers.map(|registers| occupancy::of_nvptx(logs.arch, registers));
+        cost.widest_launch = cost.registers.map(|registers| occupancy::widest_launch(registers, cost.widest_launch));
+    }
+    Ok(kernels)
+}
+
+/// In relocatable code each function is assembled once, by itself.
+fn describe_functions(file: &mut Parsed, log: &str) {
+    let described = parts(log, "Function properties for ", '\n');
+    for (name, symbol) in &mut file.symbols {
+        // One that is not listed was inlined.
+        let figure = |label| described.get(name).and_then(|part| numbers_before(part, label).next()).unwrap_or(0);
+        (symbol.frame_bytes, symbol.counts.spill_bytes) = (figure(FRAME), figure(SPILLS));
+    }
+    file.kernels.values_mut().for_each(|kernel| kernel.cost.spill_bytes = Some(0));
+}
+
+/// The text from each heading to the next, by the name that follows the heading.
+fn parts<'a>(log: &'a str, heading: &str, end: char) -> HashMap<&'a str, &'a str> {
+    log.split(heading).skip(1).filter_map(|part| part.split_once(end)).collect()
+}
+
+fn numbers_before<'a>(text: &'a str, label: &'a str) -> impl Iterator<Item = u64> {
+    text.match_indices(label).filter_map(|(at, _)| text[..at].split_whitespace().next_back()?.parse().ok())
 }

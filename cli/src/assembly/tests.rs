@@ -1,6 +1,6 @@
 //! PTX that is written by hand. `test/cli/count.rs` has what needs a back end.
 
-use super::{Counts, Gpu, count, read};
+use super::{Counts, Gap, Gpu, InLoops, Logs, count, read};
 
 const PTX: &str = r#"
 .func (.param .b32 func_retval0) leaf
@@ -43,12 +43,66 @@ const PTX: &str = r#"
 
 #[test]
 fn a_kernel_is_charged_with_what_it_reaches() {
-    let assembly = read(Gpu::Nvptx, PTX).unwrap();
-    assert_eq!(assembly.kernels.len(), 1);
-    let cost = assembly.kernels["kernel"];
-    assert_eq!((cost.generic_accesses, cost.stack_bytes), (3, 116));
-    assert_eq!(assembly.reached["leaf"].generic_accesses, 2);
-    assert!(!assembly.reached.contains_key("unreached"));
+    let kernels = read(Gpu::Nvptx, &[PTX.to_owned()], None).unwrap();
+    assert_eq!(kernels.len(), 1);
+    let kernel = &kernels["kernel"];
+    assert_eq!((kernel.cost.generic_accesses, kernel.cost.stack_bytes), (3, 116));
+    assert!(kernel.reaches.contains(&("leaf".to_owned(), 2)));
+    assert!(kernel.reaches.iter().all(|function| function.0 != "unreached"));
+    assert_eq!(kernel.gaps, [Gap::Recursion("leaf".to_owned())]);
+}
+
+#[test]
+fn only_what_a_loop_holds_or_calls_is_in_loops() {
+    let text = ".func inner()\n{\nst.b32 [%rd1], 1;\n}\n.func outer()\n{\nld.local.b32 %r1, [%rd1];\n}
+                .entry kernel()
+                {
+                    bra.uni $L__BB0_2;
+                $L__BB0_1:
+                    st.b32 [%rd1], 1;
+                    ret;
+                $L__BB0_2:
+                    ld.global.b32 %r1, [%rd1];
+                    st.local.b32 [%rd1], 1;
+                    call.uni inner, ();
+                    @%p1 bra $L__BB0_2;
+                    call.uni outer, ();
+                    bra.uni $L__BB0_1;
+                }";
+    let cost = read(Gpu::Nvptx, &[text.to_owned()], None).unwrap()["kernel"].cost;
+    assert_eq!(cost.in_loops, InLoops { generic_in_loops: 1, stack_in_loops: 1, loads_in_loops: 1 });
+    assert_eq!(cost.generic_accesses, 2);
+}
+
+#[test]
+fn a_link_finds_exported_callees_and_keeps_private_ones_apart() {
+    let caller = ".extern .func far()\n;\n.extern .func gone()\n;\n.extern .func vprintf()\n;\n.func own()\n{\n}
+                  .entry kernel()\n{\ncall far, ();\ncall own, ();\ncall gone, ();\ncall vprintf, ();\n}";
+    let callee =
+        ".func own()\n{\nst.b32 [%rd1], 1;\n}\n.func gone()\n{\n}\n.visible .func far()\n{\nld.b32 %r1, [%rd1];\n}";
+    let kernel = &read(Gpu::Nvptx, &[caller.to_owned(), callee.to_owned()], None).unwrap()["kernel"];
+    assert_eq!((kernel.cost.generic_accesses, &kernel.gaps[..]), (1, &[Gap::Elsewhere("gone".to_owned())][..]));
+}
+
+#[test]
+fn each_kernel_gets_its_own_figures_from_ptxas() {
+    let log = "ptxas info    : Compiling entry function 'second' for 'sm_86'
+ptxas info    : Function properties for second
+    8 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+ptxas info    : Used 12 registers, used 0 barriers
+ptxas info    : Compiling entry function 'first' for 'sm_86'
+ptxas info    : Function properties for first
+    64 bytes stack frame, 4 bytes spill stores, 4 bytes spill loads
+ptxas info    : Used 65 registers, used 1 barriers, 96 bytes cumulative stack size
+ptxas info    : Function properties for helper
+    32 bytes stack frame, 16 bytes spill stores, 16 bytes spill loads";
+    let logs = Logs { arch: "sm_86", ptxas: vec![log.to_owned()], is_relocatable: false, nvlink: None };
+    let text = ".entry first()\n{\n}\n.entry second()\n.maxntid 32, 4, 1\n{\n}";
+    let kernels = read(Gpu::Nvptx, &[text.to_owned()], Some(&logs)).unwrap();
+    let costs = kernels.values().map(|kernel| kernel.cost);
+    let figures = costs.map(|it| [Some(it.stack_bytes), it.registers, it.spill_bytes, it.occupancy, it.widest_launch]);
+    assert_eq!(Vec::from_iter(figures), [[96, 65, 20, 28, 896].map(Some), [8, 12, 0, 48, 128].map(Some)]);
+    assert!(read(Gpu::Nvptx, &[".entry third()\n{\n}".to_owned()], Some(&logs)).is_err());
 }
 
 /// The counts of a function with this body.
@@ -60,7 +114,7 @@ fn counts(body: &str) -> Counts {
 fn each_kernel_reaches_its_own_symbols() {
     let text = format!(".target sm_90{PTX}.visible .entry second()\n{{\nld.global.b64 %rd1, [table];\n}}");
     let module = count(&text).unwrap();
-    assert_eq!(module.kernels["second"].reaches, ["second", "table", "by_table"]);
+    assert!(module.kernels["second"].reaches.iter().map(|function| &function.0).eq(["second", "table", "by_table"]));
     assert_eq!(module.kernels["second"].cost.generic_accesses, 1);
     assert_eq!((module.symbols["unreached"].generic_accesses, module.stack_bytes), (1, 120));
 }
@@ -70,6 +124,7 @@ fn an_access_with_no_state_space_is_generic() {
     for statement in [
         "ld.v4.f32 {%f1, %f2, %f3, %f4}, [%rd1];",
         "ldu.b32 %r1, [%rd1];",
+        "mbarrier.init.b64 [%rd1], %r1; mbarrier.init.shared.b64 [%r1], %r1; mbarrier.pending_count.b64 %r1, %rd1;",
         "@%p1 red.add.u32 [%rd1], 1;",
         "{ .reg .b32 old; atom.sys.add.u32 old, [%rd1], 1; }",
         "wmma.load.a.sync.aligned.row.m16n16k16.f16 {%r1, %r2}, [%rd1];",

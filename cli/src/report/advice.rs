@@ -1,8 +1,5 @@
 //! What the user could change, for each name that the plugin gives a missed-optimisation remark.
 
-/// The cause given to generic accesses in a function that has no remark.
-pub const UNEXPLAINED: &str = "Unexplained";
-
 pub fn for_cause(name: &str) -> Option<&'static str> {
     Some(match name {
         "MixedSpaces" => {
@@ -48,17 +45,43 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
             "Split the object or the function. The option max-offsets raises how many offsets are told apart."
         }
         "TableStays" => "Only index the table and read it, or fill a local array with the addresses in the kernel.",
-        "Escapes" => {
+        "RunTimeIndex" => {
+            "Registers cannot be indexed. Loop over every element and choose with a comparison, pack small elements into \
+             one integer, or keep the array in shared memory."
+        }
+        "IndexedCopy" => "Index the original in place of a copy, and keep what changes in variables of its own.",
+        "LoopNotUnrolled" => {
+            "Give the loop a constant bound and #pragma unroll, and test the real bound inside it. The array can then \
+             live in registers, if there are enough."
+        }
+        "PrintfBuffer" => "printf takes its arguments in memory. Leave the call out of a release build, or accept it.",
+        "PassedToCall" => "Mark the callee __forceinline__, or pass and return the values themselves.",
+        "StackEscapes" => {
             "Keep the object's address out of memory and of calls to code in other files, or pass a copy of the field."
         }
+        "VolatileObject" => "No other thread can see a local variable, so drop the volatile or the atomic.",
+        "NotSplit" => "Choose among values and not among addresses, and copy with a constant length.",
+        "DynamicStack" => "Give the array a constant size, or use dynamic shared memory.",
+        "Spills" => {
+            "Keep fewer values alive at once, or allow more registers with a smaller __launch_bounds__. If the plugin \
+             added the spills, run `spacefold tune`."
+        }
+        "CallFrames" => {
+            "Inline the functions that are called, and do not change a parameter that is passed by value or take its \
+             address."
+        }
+        "InlineAssembly" => "Name the space in the instruction, as in atom.shared or global_load, or use the builtin.",
+        "Intrinsic" => "Give it a pointer that is plainly to a __shared__ array or comes from a kernel's argument.",
+        "LeftAlone" => {
+            "Compile the function with -O1 or above, and without spacefold-off or a decision for stock code."
+        }
+        "StaleDecision" => "Run `spacefold tune` again.",
+        "UnknownVersion" => "Compile for a code object version that this LLVM knows, such as -mcode-object-version=5.",
         "HiddenArgumentKept" => {
             "Where the kernel does not need it, remove the printf, malloc or assert that reads it, or define the unknown \
              callee in this file."
         }
-        UNEXPLAINED => {
-            "Look for inline assembly, a large copy that the back end expands, or a function that is not optimised or \
-             has opted out."
-        }
+        "Unexplained" => "Look for a large copy or an atomic that the back end expands.",
         _ => return None,
     })
 }

@@ -1,27 +1,26 @@
-//! One unit, before and after.
+//! One program, before and after.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::demangle;
-use super::remarks::{self, Remaining};
-use crate::assembly::{self, Assembly, Cost, Gpu, ptxas};
-use crate::toolchain::Toolchain;
-use crate::unit::Unit;
+use super::remaining::{self, Remaining};
+use crate::assembly::{Cost, Gap, Gpu};
+use crate::names::demangle;
+use crate::process::first_error;
+use crate::program::{Build, Program, Tools};
+use crate::verdict::Verdict;
 
-pub enum Ptxas {
-    Never,
-    IfFound,
-    Chosen(PathBuf),
-}
+const LINKED_ALONE: &str = "relocatable device code is measured as a link of this one file; --link names the others";
 
 #[derive(Serialize)]
 pub struct Measured {
     pub file: String,
     pub arch: String,
+    /// The other files of its device link.
+    pub linked_with: Vec<String>,
     pub notes: Vec<String>,
     pub kernels: Vec<Kernel>,
     pub remaining: Vec<Remaining>,
@@ -31,65 +30,72 @@ pub struct Measured {
 pub struct Kernel {
     pub name: String,
     pub symbol: String,
+    pub verdict: Verdict,
     /// Stock LLVM cannot compile everything that it can with the plugin.
     pub before: Option<Cost>,
     pub after: Cost,
+    pub nvcc: Option<Cost>,
+    /// Why some figures are only a lower bound.
+    #[serde(serialize_with = "sentences")]
+    pub uncounted: Vec<Gap>,
 }
 
-pub fn measure(unit: &Unit, toolchain: &Toolchain, ptxas: &Ptxas) -> Result<Measured> {
-    let scratch = crate::sandbox::subdirectory()?;
-    let [stock_file, our_file, record] = ["before.s", "after.s", "remarks.yaml"].map(|name| scratch.path().join(name));
-    let compile = |output: &Path, record: Option<&Path>| -> Result<Assembly> {
-        unit.compile(toolchain, output, record)?;
-        assembly::read(unit.gpu, &String::from_utf8_lossy(&fs::read(output)?))
-    };
-    let (before, after) = rayon::join(|| compile(&stock_file, None), || compile(&our_file, Some(&record)));
-    let mut notes = unit.notes.clone();
-    let (mut before, mut after) = match (before, after) {
-        (Err(error), Err(_)) => return Err(error),
-        (Ok(_), Err(error)) => return Err(error.context("it compiles only without the plugin")),
-        (Err(error), Ok(after)) => {
-            notes.push(format!("it compiles only with the plugin; without, {error:#}"));
-            (None, after)
-        }
-        (Ok(before), Ok(after)) => (Some(before), after),
-    };
+fn sentences<S: serde::Serializer>(gaps: &[Gap], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(gaps.iter().map(Gap::to_string))
+}
 
-    let program = match ptxas {
-        _ if unit.gpu != Gpu::Nvptx => None,
-        Ptxas::Never => None,
-        Ptxas::IfFound => unit.ptxas.clone().or_else(|| which::which("ptxas").ok()),
-        Ptxas::Chosen(path) => Some(path.clone()),
-    };
-    if let Some(program) = program {
-        let refine = |file, code: &Assembly| ptxas::refine(&program, &unit.arch, file, unit.relocatable, &code.kernels);
-        let stock = || before.as_ref().map(|before| refine(&stock_file, before)).transpose();
-        // Both columns come from ptxas, or neither does.
-        match rayon::join(stock, || refine(&our_file, &after)) {
-            (Ok(stock), Ok(ours)) => {
-                before = before.zip(stock).map(|(before, kernels)| Assembly { kernels, ..before });
-                after.kernels = ours;
-            }
-            (Err(error), Ok(ours)) => {
-                notes.push(format!("it assembles only with the plugin; without, {error:#}"));
-                (before, after.kernels) = (None, ours);
-            }
-            (Err(error), Err(_)) => notes.push(format!("registers are unknown, because {error:#}")),
-            (Ok(_), Err(error)) => return Err(error.context("it assembles only without the plugin")),
-        }
-    }
-
-    let kernels = after.kernels.iter().map(|(symbol, &after)| Kernel {
-        name: demangle(symbol),
-        symbol: symbol.clone(),
-        before: before.as_ref().and_then(|before| before.kernels.get(symbol).copied()),
-        after,
+/// `nvcc` is the build to compare with, if there is one.
+pub fn measure(
+    program: &Program,
+    tools: &Tools,
+    decisions: Option<&Path>,
+    nvcc: Option<Build>,
+) -> Result<Vec<Measured>> {
+    let reference = || nvcc.filter(|_| program.units[0].gpu == Gpu::Nvptx).map(|nvcc| reference(program, nvcc, tools));
+    let (built, reference) = rayon::join(|| program.build_both(decisions, tools), reference);
+    let (before, mut after) = built?;
+    let reference = reference.transpose().unwrap_or_else(|error| {
+        after.notes.push(format!("nvcc's figures are unknown, because {}", first_error(&error)));
+        None
     });
-    Ok(Measured {
-        file: unit.file.clone(),
-        arch: unit.arch.clone(),
-        notes,
-        kernels: kernels.collect(),
-        remaining: remarks::remaining(&String::from_utf8_lossy(&fs::read(record)?), &after)?,
-    })
+    let shown = program.units.iter().enumerate().filter(|(_, unit)| !unit.is_hidden);
+    let measured = shown.map(|(index, unit)| {
+        let own: Vec<_> = after.kernels.iter().filter(|(_, kernel)| kernel.file == index).collect();
+        let kernels = own.iter().map(|&(symbol, kernel)| {
+            let (name, before) = (demangle(symbol), before.as_ref().and_then(|it| Some(it.kernels.get(symbol)?.cost)));
+            Kernel {
+                symbol: symbol.clone(),
+                verdict: before.map_or(Verdict::Better, |before| Verdict::of(&before, &kernel.cost)),
+                before,
+                after: kernel.cost,
+                nvcc: reference.as_ref().and_then(|costs| costs.get(&(index, name.clone()))).copied(),
+                uncounted: kernel.gaps.clone(),
+                name,
+            }
+        });
+        let others = program.units.iter().enumerate().filter(|other| other.0 != index);
+        let is_alone = unit.relocatable && program.units.len() == 1;
+        Measured {
+            file: unit.file.clone(),
+            arch: unit.assembler.arch.clone(),
+            linked_with: others.map(|(_, other)| other.file.clone()).collect(),
+            notes: unit
+                .notes
+                .iter()
+                .chain(&after.notes)
+                .cloned()
+                .chain(is_alone.then(|| LINKED_ALONE.into()))
+                .collect(),
+            kernels: kernels.collect(),
+            remaining: if unit.is_left_to_nvcc() { Vec::new() } else { remaining::of(unit.gpu, &own, &after.remarks) },
+        }
+    });
+    Ok(measured.collect())
+}
+
+/// nvcc's figures, by each kernel's unit and name. Its symbols for static kernels are not clang's.
+pub fn reference(program: &Program, nvcc: Build, tools: &Tools) -> Result<HashMap<(usize, String), Cost>> {
+    let built = program.build(nvcc, tools)?;
+    built.unassembled.map_or(Ok(()), Err)?;
+    Ok(built.kernels.iter().map(|(symbol, kernel)| ((kernel.file, demangle(symbol)), kernel.cost)).collect())
 }

@@ -6,10 +6,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Setting, UNOPTIMISED, Unit, outputs};
+use super::{Setting, UNOPTIMISED, Unit, WithPlugin, outputs};
 use crate::assembly::Gpu;
 use crate::process;
-use crate::toolchain::{Toolchain, llvm_tool};
+use crate::toolchain::{Plugin, llvm_tool};
 
 const OPTNONE: &str = "the plugin leaves functions marked optnone alone, and clang marks all of them at -O0";
 
@@ -17,7 +17,7 @@ pub struct Recipe {
     file: PathBuf,
     opt: PathBuf,
     llc: PathBuf,
-    plugin: PathBuf,
+    plugin: Plugin,
     /// For both tools.
     flags: Vec<OsString>,
 }
@@ -56,15 +56,10 @@ pub fn unit(file: &Path, setting: &Setting) -> Result<Unit> {
 
     let optnone = text.lines().any(|line| line.starts_with("attributes #") && line.contains(" optnone "));
     let notes = [(given("O") == Some("0"), UNOPTIMISED), (optnone, OPTNONE)];
-    Ok(Unit {
-        file: file.display().to_string(),
-        gpu,
-        arch: arch.to_owned(),
-        relocatable: false,
-        ptxas: None,
-        notes: notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()).collect(),
-        recipe: super::Recipe::Ir(Recipe { file: file.to_owned(), opt, llc, plugin: plugin.path, flags: all_flags }),
-    })
+    let recipe = Recipe { file: file.to_owned(), opt, llc, plugin, flags: all_flags };
+    let mut unit = Unit::new(file, gpu, arch, super::Recipe::Ir(recipe));
+    unit.notes.extend(notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()));
+    Ok(unit)
 }
 
 fn quoted_after<'a>(text: &'a str, label: &str) -> Option<&'a str> {
@@ -72,12 +67,19 @@ fn quoted_after<'a>(text: &'a str, label: &str) -> Option<&'a str> {
 }
 
 impl Recipe {
-    pub fn compile(&self, toolchain: &Toolchain, output: &Path, remarks: Option<&Path>) -> Result<()> {
+    pub fn inputs(&self) -> Result<(&Path, &Plugin, Vec<u8>)> {
+        let mut inputs = std::fs::read(&self.file)?;
+        inputs.extend(self.flags.join(" ".as_ref()).into_encoded_bytes());
+        Ok((&self.opt, &self.plugin, inputs))
+    }
+
+    pub fn compile(&self, output: &Path, with: Option<&WithPlugin>) -> Result<()> {
         let optimised = output.with_extension("bc");
         let mut opt = Command::new(&self.opt);
-        if let Some(remarks) = remarks {
-            opt.arg("-load-pass-plugin").arg(&self.plugin).env("SPACEFOLD_OPTIONS", toolchain.options(""));
-            opt.arg("-pass-remarks-filter=^spacefold").arg("-pass-remarks-output").arg(remarks);
+        if let Some(with) = with {
+            opt.arg("-load-pass-plugin").arg(&self.plugin.path).arg(with.decisions_flag());
+            opt.arg("-pass-remarks-filter=^spacefold").arg("-pass-remarks-output").arg(with.remarks);
+            opt.env("SPACEFOLD_OPTIONS", &with.options);
         }
         process::run(opt.args(&self.flags).arg(&self.file).arg("-o").arg(&optimised))?;
         process::run(Command::new(&self.llc).args(&self.flags).arg(&optimised).arg("-o").arg(output))?;

@@ -48,7 +48,7 @@ const WITHOUT_VALUE: [&str; 15] = [
     "-emit-obj",
     "-emit-symbol-graph",
     "-fembed-bitcode",
-    "-flto",
+    "-fdepfile-entry",
     "-fmodule-output",
     "-fmodules-cache-path=",
     "-fthin-link-bitcode",
@@ -68,8 +68,8 @@ const NESTING: u32 = 16;
 
 /// The value for `CCC_OVERRIDE_OPTIONS`. The driver applies it after a wrapper has added its flags and response files
 /// have been read, and before it acts on any flag.
-pub fn driver_edits() -> OsString {
-    let users = std::env::var_os("CCC_OVERRIDE_OPTIONS").unwrap_or_default();
+pub fn driver_edits(of_build: Option<&str>) -> OsString {
+    let users = of_build.map(OsString::from).or_else(|| std::env::var_os("CCC_OVERRIDE_OPTIONS")).unwrap_or_default();
     let users = users.as_bytes().strip_prefix(b"#").unwrap_or(users.as_bytes());
     // The first character makes the driver silent about them.
     OsString::from_vec([b"#", users, b" ", DRIVER_EDITS.join(" ").as_bytes()].concat())

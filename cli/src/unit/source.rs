@@ -1,37 +1,21 @@
-//! Source code, compiled by clang.
-//!
-//! `clang -###` lists the jobs of a command without running any. Each job for a GPU becomes a unit, so the driver
-//! alone decides what a flag means. The job is then run with its outputs replaced by ours.
+//! A source file that was named on the command line, for which we choose what the user's flags leave open.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::{Setting, UNOPTIMISED, Unit, extension, outputs};
+use super::{Setting, Unit, driver, extension, job};
 use crate::assembly::Gpu;
-use crate::process;
-use crate::toolchain::{Plugin, Toolchain};
+use crate::process::Place;
 
+pub const STAND_IN_NAME: &str = "spacefold_stand_in.h";
 const STAND_IN: &str = include_str!("stand_in.h");
 const STAND_IN_NOTE: &str = "no toolkit was found, so a stand-in replaces its headers; name one with \
                              `-- --cuda-path=DIR` or `-- --rocm-path=DIR`";
-const RELOCATABLE_NOTE: &str = "relocatable device code is measured one file at a time; the device link can do better";
 
-pub struct Recipe {
-    clang: PathBuf,
-    directory: PathBuf,
-    /// From `-cc1` on, without outputs and without the plugin.
-    arguments: Vec<OsString>,
-    /// The plugin's options in the original command.
-    options: String,
-    plugin: Plugin,
-}
-
-/// The units of a single file, for which we choose what the user's flags leave open.
 pub fn of_file(file: &Path, setting: &Setting) -> Result<Vec<Unit>> {
     let clang = setting.toolchain.clang()?;
     setting.toolchain.plugin_for(&clang)?;
@@ -50,7 +34,9 @@ pub fn of_file(file: &Path, setting: &Setting) -> Result<Vec<Unit>> {
     };
 
     let mut arguments = vec!["-O3".to_owned()];
-    if let Some(gpu) = vendor {
+    if let Some(arch) = setting.arch.filter(|_| vendor.is_none() && has(&["-fopenmp"])) {
+        arguments.push(format!("--offload-arch={arch}"));
+    } else if let Some(gpu) = vendor {
         if setting.arch.is_some() || !has(&["--offload-arch", "--cuda-gpu-arch"]) {
             arguments.push(format!("--offload-arch={}", setting.arch.unwrap_or(gpu.default_arch())));
         }
@@ -72,8 +58,9 @@ pub fn of_file(file: &Path, setting: &Setting) -> Result<Vec<Unit>> {
     let mut arguments: Vec<OsString> = arguments.into_iter().map(OsString::from).collect();
     arguments.extend(setting.flags.iter().cloned().chain(["-c".into(), file.into()]));
 
-    let name = file.display().to_string();
-    let plan = |arguments: &[OsString]| of_command(&name, &clang, arguments, Path::new("."), setting.toolchain);
+    let here = Place::here();
+    let plan =
+        |arguments: &[OsString]| job::units(file, driver::list(&clang, arguments, &here)?, &here, setting.toolchain);
     let units = match plan(&arguments) {
         // The driver names these flags when it misses a toolkit, and only then.
         Err(error)
@@ -122,106 +109,9 @@ fn stand_in_flags(scratch: &Path) -> Result<[OsString; 5]> {
     for name in ["cuda.h", "cuda_runtime.h", "device_launch_parameters.h", "hip/hip_runtime.h"] {
         fs::write(directory.join(name), "")?;
     }
-    let header = directory.join("stand_in.h");
+    let header = directory.join(STAND_IN_NAME);
     fs::write(&header, STAND_IN)?;
     Ok(["-nogpuinc".into(), "-isystem".into(), directory.into(), "-include".into(), header.into()])
-}
-
-/// The units of one compiler command: one for each GPU that it compiles for.
-pub fn of_command(
-    file: &str,
-    compiler: &Path,
-    arguments: &[OsString],
-    directory: &Path,
-    toolchain: &Toolchain,
-) -> Result<Vec<Unit>> {
-    let mut driver = Command::new(compiler);
-    driver.args(["-###", "-w"]).args(arguments).env("CCC_OVERRIDE_OPTIONS", outputs::driver_edits());
-    let listing = process::run(driver.current_dir(directory))?;
-    let jobs = listing.stderr.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b" \""));
-    let jobs: Vec<Vec<OsString>> =
-        jobs.filter_map(shlex::bytes::split).map(|job| job.into_iter().map(OsString::from_vec).collect()).collect();
-    let mut programs = jobs.iter().map(|job| directory.join(&job[0]));
-    let ptxas = programs.find(|program| program.ends_with("ptxas") && program.is_file());
-
-    let (mut units, mut written) = (Vec::new(), Vec::new());
-    for job in jobs.iter().filter(|job| job.get(1).is_some_and(|mode| mode == "-cc1")) {
-        let value = |flag: &str| job.windows(2).rev().find(|pair| pair[0] == flag).and_then(|pair| pair[1].to_str());
-        let Some(gpu) = value("-triple").and_then(Gpu::of_triple) else { continue };
-        // Where the driver splits a compile into steps, the first has all the flags, and we take it to the end.
-        let continues = job.last().is_some_and(|input| written.iter().any(|output| input == output));
-        written.extend(value("-o"));
-        if continues {
-            continue;
-        }
-        ensure!(
-            value("-fopenmp-host-ir-file-path").is_none(),
-            "OpenMP offload code is measured as IR; compile with -save-temps and give the device's .bc file"
-        );
-        let clang = PathBuf::from(&job[0]);
-        let plugin = toolchain.plugin_for(&clang)?;
-        let relocatable = job.iter().any(|flag| flag == "-fgpu-rdc");
-        let level = job.iter().rev().find(|flag| starts_with(flag, "-O"));
-        // Without -O, clang optimises OpenCL and nothing else.
-        let optimised = level.map_or(value("-x").is_some_and(|name| name.starts_with("cl")), |level| level != "-O0");
-        let notes = [(!optimised, UNOPTIMISED), (relocatable, RELOCATABLE_NOTE)];
-        units.push(Unit {
-            file: file.to_owned(),
-            gpu,
-            arch: value("-target-cpu").context("no GPU processor is named; choose one with --arch")?.to_owned(),
-            relocatable,
-            ptxas: ptxas.clone(),
-            notes: notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()).collect(),
-            recipe: super::Recipe::Source(Recipe::new(
-                clang,
-                &outputs::remove_from_job(&job[1..], directory)?,
-                directory,
-                plugin,
-            )),
-        });
-    }
-    Ok(units)
-}
-
-impl Recipe {
-    fn new(clang: PathBuf, job: &[OsString], directory: &Path, plugin: Plugin) -> Self {
-        let is_ours = |path: &[u8]| {
-            Path::new(OsStr::from_bytes(path)).file_name().is_some_and(|name| starts_with(name, "libspacefold"))
-        };
-        let (mut arguments, mut options) = (Vec::new(), String::new());
-        let mut job = job.iter().peekable();
-        while let Some(flag) = job.next() {
-            let next = job.peek().map_or(OsStr::new(""), |next| next.as_os_str());
-            let our_options =
-                next.to_str().and_then(|next| next.trim_start_matches('-').strip_prefix("spacefold-options="));
-            if let Some(list) = our_options.filter(|_| flag == "-mllvm") {
-                options = list.to_owned();
-                job.next();
-            } else if flag == "-load" && is_ours(next.as_bytes()) {
-                job.next();
-            } else if flag == "+ptx42" {
-                // With no toolkit clang asks for this version, which is too old for most processors.
-                arguments.push(if plugin.llvm < 21 { "+ptx85" } else { "+ptx88" }.into());
-            } else if !flag.as_bytes().strip_prefix(b"-fpass-plugin=").is_some_and(is_ours) {
-                arguments.push(flag.clone());
-            }
-        }
-        Self { clang, directory: directory.to_owned(), arguments, options, plugin }
-    }
-
-    pub fn compile(&self, toolchain: &Toolchain, output: &Path, remarks: Option<&Path>) -> Result<()> {
-        let mut clang = Command::new(&self.clang);
-        clang.current_dir(&self.directory).args(&self.arguments).args(["-S", "-o"]).arg(output);
-        let mut module_cache = OsString::from("-fmodules-cache-path=");
-        module_cache.push(output.with_extension("modules"));
-        clang.arg(module_cache);
-        if let Some(remarks) = remarks {
-            clang.arg(self.plugin.clang_flag()).env("SPACEFOLD_OPTIONS", toolchain.options(&self.options));
-            // A record makes clang track source lines, even without -g.
-            clang.args(["-opt-record-passes", "^spacefold", "-opt-record-file"]).arg(remarks);
-        }
-        process::run(&mut clang).map(drop)
-    }
 }
 
 pub fn starts_with(word: &OsStr, start: &str) -> bool {
