@@ -113,8 +113,12 @@ impl Unit {
     }
 }
 
-/// A symbol without the hash of the command line that clang gives a `static` kernel in relocatable code.
+/// A symbol without what changes from one checkout or command to the next: the device and inode of an OpenMP kernel's
+/// file, and the hash of the command line that a `static` kernel has in relocatable code.
 pub fn lasting_name(symbol: &str) -> &str {
+    if let Some(name) = symbol.strip_prefix("__omp_offloading_").and_then(|rest| rest.splitn(3, '_').nth(2)) {
+        return name;
+    }
     let marks = ["__intern__", "__static__", ".intern.", ".static."].into_iter();
     let hashed = marks.filter_map(|mark| symbol.rsplit_once(mark));
     let mut hashed =
@@ -141,6 +145,7 @@ mod tests {
     fn a_name_loses_only_the_hash_of_its_command() {
         assert_eq!(lasting_name("_ZL1kPi__intern__5f3a09c1"), "_ZL1kPi");
         assert_eq!(lasting_name("_ZL1kPi.intern.5f3a09c1"), "_ZL1kPi");
+        assert_eq!(lasting_name("__omp_offloading_fe00_9a8368_run_l6"), "run_l6");
         assert_eq!(lasting_name("my__static__kernel"), "my__static__kernel");
     }
 }

@@ -45,7 +45,7 @@ fn bad_databases() {
         (r#"[{"directory": "."}]"#, "missing field `file`"),
         (r#"[{"directory": ".", "file": "a.cu", "command": "clang 'a.cu"}]"#, "has no valid command"),
         (r#"[{"directory": ".", "file": "a.c", "command": "absent-cc -c a.c"}]"#, "compiles nothing for"),
-        (r#"[{"directory": ".", "file": "a.cu", "command": "nvcc -c a.cu"}]"#, "nvcc cannot load LLVM plugins"),
+        (r#"[{"directory": ".", "file": "a.cu", "command": "./nvcc -c a.cu"}]"#, "cannot find its compiler, ./nvcc"),
         (r#"[{"directory": ".", "file": "a.cu", "command": "absent-cc -c a.cu"}]"#, "cannot find its compiler"),
         (r#"[{"directory": "gone", "file": "a.cu", "command": "clang -c a.cu"}]"#, "does not exist"),
     ] {

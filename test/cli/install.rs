@@ -79,7 +79,7 @@ fn from_the_tarball() {
     // A link in another directory still finds the plugin.
     std::os::unix::fs::symlink(prefix.join("bin/spacefold"), scratch.path("link")).unwrap();
     let flags = scratch.command(scratch.path("link")).args(["flags", "--compile"]).succeeds();
-    assert_eq!(shlex::split(&flags).unwrap(), [format!("-fpass-plugin={}", library.display())]);
+    assert_eq!(shlex::split(&flags).unwrap()[0], format!("-fpass-plugin={}", library.display()));
     scratch
         .command(scratch.path("link"))
         .args(["report", "prefix/share/spacefold/blur.cu"])
@@ -95,6 +95,37 @@ fn from_the_tarball() {
     scratch.command("cmake").arg("app/build").succeeds();
     let (_, stderr) = build(&scratch).exits(2);
     assert!(stderr.contains("This compiler cannot load spacefold::plugin"), "{stderr}");
+}
+
+#[test]
+fn objects_follow_the_options_the_decisions_and_the_plugin_under_ccache() {
+    let scratch = Scratch::new();
+    unpack(&scratch);
+    let prefix = format!("-DCMAKE_PREFIX_PATH={}", scratch.path("prefix").display());
+    let ccache = format!("-DCMAKE_CXX_COMPILER_LAUNCHER=env;CCACHE_DIR={};ccache", scratch.path("cache").display());
+    configure(&scratch, "find_package(spacefold REQUIRED)", &[prefix, ccache]);
+    let set = |definition: &str| drop(scratch.command("cmake").args([definition, "app/build"]).succeeds());
+    let rebuilt = || {
+        build(&scratch).args(["--target", "single"]).succeeds();
+        let object = scratch.command("find").args(["app/build/CMakeFiles", "-name", "gather.cu.o"]).succeeds();
+        generic_accesses(&fs::read_to_string(scratch.path(object.trim())).unwrap())
+    };
+    assert_eq!(rebuilt(), 0);
+    set("-DSPACEFOLD_OPTIONS=max-clones=2;no-auto");
+    let stock = rebuilt();
+    assert!(stock > 0);
+
+    scratch.write("app/spacefold.toml", "format = 1");
+    set("-DSPACEFOLD_OPTIONS=");
+    set("-DSPACEFOLD_DECISIONS=spacefold.toml");
+    assert_eq!(rebuilt(), 0);
+    scratch.write("app/spacefold.toml", scratch.stock_decision(HIP, "gather.cu", "_Z6gatherPKPii"));
+    assert_eq!(rebuilt(), stock);
+
+    // A cached object would hide that this is no plugin.
+    fs::write(scratch.path(format!("prefix/lib/libspacefold-{}.so", *LLVM)), "replaced").unwrap();
+    let (_, stderr) = build(&scratch).args(["--target", "single"]).exits(2);
+    assert!(stderr.contains("unable to load plugin"), "{stderr}");
 }
 
 #[test]

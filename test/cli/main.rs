@@ -3,8 +3,12 @@
 mod builds;
 mod count;
 mod errors;
+mod gates;
 mod install;
+mod launch;
+mod links;
 mod outputs;
 mod project;
 mod report;
 mod support;
+mod tune;

@@ -19,7 +19,11 @@ fn the_example_loses_its_generic_accesses() {
     assert_eq!(unit["remaining"], json!([]));
 
     let text = scratch.spacefold(&["report", "--no-ptxas", "./-blür $1.cu"]).succeeds();
-    assert!(text.contains("  generic accesses  stack bytes  kernel\n"), "{text}");
+    assert!(
+        text.contains("  verdict  stack bytes  generic in loops  stack in loops  generic accesses  kernel\n"),
+        "{text}"
+    );
+    assert!(text.contains("\n1 kernel: 0 worse, 0 mixed, 1 better, 0 the same\n"), "{text}");
     assert!(text.contains("  blur(Signal const*, Filter)\n"), "{text}");
 }
 

@@ -66,6 +66,32 @@ impl Scratch {
         json(&self.spacefold(&["report", "--json", "--no-ptxas"]).args(arguments).succeeds())
     }
 
+    /// A decisions file that leaves the first kernel of a file as stock LLVM has it.
+    pub fn stock_decision(&self, language: &[&str], file: &str, symbol: &str) -> String {
+        self.write("none.toml", "format = 1");
+        let mut clang = self.command("clang");
+        clang.args(language).args(self.flags(&["--compile", "--decisions=none.toml"]));
+        let (_, remarks) =
+            clang.args(["--offload-device-only", "-Rpass=spacefold-decisions", "-S", "-o-", file]).exits(0);
+        let words: Vec<_> = remarks.split_once("remark: ").unwrap().1.split(' ').collect();
+        format!(
+            "format = 1\n[[unit]]\nfile = '{file}'\narch = '{}'\n\
+             kernel = [{{ symbol = '{symbol}', fingerprint = '{}', stock = true }}]\n",
+            words[2], words[0]
+        )
+    }
+
+    /// Writes a `ptxas` by which each kernel has 60 registers, or 72 if its PTX matches the pattern. It fails from its
+    /// ninth run in one command.
+    pub fn write_ptxas(&self, costly: &str) {
+        let script = r#"echo >>"$TMPDIR/runs" && [ "$(wc -l <"$TMPDIR/runs")" -le 8 ] || exit 1
+            for word; do case $word in *.s) ptx=$word ;; esac; done
+            awk '/\.entry/ { name = $NF; sub(/\(.*/, "", name); used[name] = 60 } name && /COSTLY/ { used[name] = 72 }
+                 END { for (name in used) printf "Compiling entry function \047%s\047\nUsed %d registers\n", name, used[name] }
+            ' "$ptx" >&2"#;
+        self.write_script("ptxas", &format!("[ \"$1\" != --version ] || exit 0\n{}", script.replace("COSTLY", costly)));
+    }
+
     /// What `spacefold flags` prints, as a shell would split it.
     pub fn flags(&self, arguments: &[&str]) -> Vec<String> {
         shlex::split(&self.spacefold(&["flags"]).args(arguments).succeeds()).unwrap()
@@ -82,4 +108,9 @@ pub fn change(unit: &Value, figure: &str) -> (u64, u64) {
 pub fn assert_no_generic_access_is_left(unit: &Value) {
     let (before, after) = change(unit, "generic_accesses");
     assert!(before > 0 && after == 0, "{unit:#}");
+}
+
+/// The CUDA toolkit. A test that needs it is `#[ignore]`d, and fails if it is run without.
+pub fn toolkit() -> PathBuf {
+    std::env::var_os("CUDA_PATH").expect("set CUDA_PATH to what scripts/toolkit prints").into()
 }

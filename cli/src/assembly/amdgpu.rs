@@ -82,9 +82,13 @@ pub(super) fn parse(text: &str) -> Result<Parsed<'_>> {
             symbol.counts.spill_bytes += spilled_bytes(comment).unwrap_or(0);
         }
     }
-    // A callee looks like a variable, but only a function that calls can have one.
+    // A callee looks like a variable, but only a function that calls can have one. The device library's settings are none.
     let callers = parsed.symbols.values().filter(|symbol| symbol.counts.calls > 0);
-    parsed.imports = callers.flat_map(|symbol| &symbol.mentions).filter(|it| it.is_call).map(|it| it.name).collect();
+    parsed.imports = callers
+        .flat_map(|symbol| &symbol.mentions)
+        .filter(|it| it.is_call && !it.name.starts_with("__oclc_"))
+        .map(|it| it.name)
+        .collect();
     let metadata: Metadata = serde_norway::from_str(metadata).context("cannot read the code's HSA metadata")?;
     for kernel in metadata.kernels {
         let is_hidden = |argument: &&Argument| argument.kind.starts_with("hidden_") && argument.kind != "hidden_none";

@@ -23,9 +23,9 @@ impl Program {
         let unit = &self.units[0];
         let (job, plugin) = unit.job().context("only clang's bitcode is linked")?;
         let output = files[0].with_file_name("linked.s");
-        let (mut linker, written, filter) = match unit.gpu {
-            Gpu::Amdgpu => (self.tool("ld.lld")?, output.with_extension("s.lto.s"), "passes"),
-            Gpu::Nvptx => (self.tool("clang-nvlink-wrapper")?, output.clone(), "filter"),
+        let (mut linker, written) = match unit.gpu {
+            Gpu::Amdgpu => (self.tool("ld.lld")?, output.with_extension("s.lto.s")),
+            Gpu::Nvptx => (self.tool("clang-nvlink-wrapper")?, output.clone()),
         };
         match unit.gpu {
             Gpu::Amdgpu => {
@@ -47,8 +47,14 @@ impl Program {
         linker.args(job.values("-mllvm").map(|option| joined("--plugin-opt=", option)));
         if let Some(with) = with {
             linker.args(plugin.linker_flags(unit.gpu, "")).env("SPACEFOLD_OPTIONS", &with.options);
-            linker.arg(joined("--plugin-opt=opt-remarks-filename=", with.remarks));
-            linker.arg(format!("--plugin-opt=opt-remarks-{filter}=^spacefold"));
+            let (file, passes) = match unit.gpu {
+                Gpu::Amdgpu => ("opt-remarks-filename", "opt-remarks-passes"),
+                Gpu::Nvptx if plugin.llvm == 19 => ("-pass-remarks-output", "-pass-remarks-filter"),
+                Gpu::Nvptx => ("opt-remarks-filename", "opt-remarks-filter"),
+            };
+            linker
+                .arg(joined(&format!("--plugin-opt={file}="), with.remarks))
+                .arg(format!("--plugin-opt={passes}=^spacefold"));
         }
         process::run(linker.args(files).args(self.openmp_runtime()).args(["--lto-emit-asm", "-o"]).arg(&output))?;
         Ok(written)
