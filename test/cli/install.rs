@@ -122,9 +122,10 @@ fn objects_follow_the_options_the_decisions_and_the_plugin_under_ccache() {
     scratch.write("app/spacefold.toml", scratch.stock_decision(HIP, "gather.cu", "_Z6gatherPKPii"));
     assert_eq!(rebuilt(), stock);
 
+    build(&scratch).succeeds();
     // A cached object would hide that this is no plugin.
     fs::write(scratch.path(format!("prefix/lib/libspacefold-{}.so", *LLVM)), "replaced").unwrap();
-    let (_, stderr) = build(&scratch).args(["--target", "single"]).exits(2);
+    let (_, stderr) = build(&scratch).args(["--target", "app"]).exits(2);
     assert!(stderr.contains("unable to load plugin"), "{stderr}");
 }
 

@@ -86,7 +86,7 @@ fn a_kernel_that_no_variant_mends_is_left_as_stock() {
     // To this ptxas, every build with the plugin is costly until the kernel is left alone.
     scratch.write_ptxas(NARROWED);
     let script = fs::read_to_string(scratch.path("ptxas")).unwrap();
-    let stubborn = r#"grep -qs 'stock = true' "$TMPDIR"/*/trial.toml || ! [ -e "${ptx%.s}.yaml" ] || sed -i 's/st\.[bu]16/st.global.b16/' "$ptx"; awk"#;
+    let stubborn = r#"grep -qrs --include=trial.toml 'stock = true' "$TMPDIR" || ! [ -e "${ptx%.s}.yaml" ] || sed -i 's/st\.[bu]16/st.global.b16/' "$ptx"; awk"#;
     scratch.write_script("ptxas", &script.replacen("awk", stubborn, 1));
     assert!(run(&scratch, &["tune"]).succeeds().contains("0 held back, 1 left as stock"));
     scratch.write_ptxas(NARROWED);

@@ -1,0 +1,169 @@
+# shellcheck shell=bash disable=SC2154 # scripts/test-hosts sets the directories.
+# One function for each host of scripts/test-hosts. Each runs in an empty directory, and ends at its first failure.
+
+inputs=$root/test/cli/inputs project=$root/test/hosts/project
+hip=(-xhip --offload-arch=gfx942 -nogpuinc -nogpulib -O3 --offload-device-only)
+
+# has_generic FILE, has_no_generic FILE: of the final assembly, which must have code in it.
+generic_accesses() {
+  "$spacefold" count "$1" | python3 -c 'import json, sys
+symbols = json.load(sys.stdin)["symbols"].values()
+assert sum(it["writes"] for it in symbols) > 0, "there is no code"
+print(sum(it["generic_accesses"] for it in symbols))'
+}
+has_generic() { [ "$(generic_accesses "$1")" -gt 0 ]; }
+has_no_generic() { [ "$(generic_accesses "$1")" -eq 0 ]; }
+
+# refuses WORDS COMMAND...: it ends with status 1 and one error, which has the words.
+refuses() {
+  local status=0
+  "${@:2}" 2>refusal || status=$?
+  cat refusal
+  [ "$status" -eq 1 ] && [ "$(grep -c error refusal)" -eq 1 ] && grep -q "$1" refusal
+}
+
+# main_job PLUGIN COMPILER...: the compiler, which writes assembly for gather.cu, runs the plugin and refuses two.
+main_job() {
+  "${@:2}" -o stock.s
+  has_generic stock.s
+  "${@:2}" "-fpass-plugin=$1" -o ours.s
+  has_no_generic ours.s
+  cp "$1" second.so
+  refuses "two copies" "${@:2}" "-fpass-plugin=$1" "-fpass-plugin=$PWD/second.so" -o twice.s
+}
+
+use_toolkit() {
+  cuda=$("$root/scripts/toolkit") || skip "there is no CUDA toolkit"
+  PATH=$PATH:$cuda/bin
+}
+
+# build OPTION...: builds the project in a new directory, and goes there.
+build() {
+  local directory
+  directory=$(mktemp -d -p "$work")
+  cmake -S "$project" -B "$directory" "-DCMAKE_PREFIX_PATH=$prefix" -DCMAKE_BUILD_TYPE=Release "$@"
+  cd "$directory" || exit
+  cmake --build .
+}
+
+host_clang() { main_job "$plugin" clang-22 "${hip[@]}" -S "$inputs/gather.cu"; }
+
+host_static() {
+  local lib clang=$hosts/static-clang
+  lib=$(llvm-config-22 --libdir)
+  "$root/scripts/setup" --hosts || skip "clang's static libraries are not installed"
+  if [ ! "$clang" -nt "$root/test/hosts/static_clang.cpp" ] || [ ! "$clang" -nt "$lib/libLLVMCore.a" ]; then
+    # shellcheck disable=SC2046
+    clang++-22 $(llvm-config-22 --cxxflags) "$root/test/hosts/static_clang.cpp" -o "$clang" -fuse-ld=lld -rdynamic \
+      "$lib"/libclang[A-Z]*.a "$lib"/libLLVM[A-Z]*.a "$lib"/libPolly*.a -lz -l:libzstd.so.1 -lxml2 -l:libz3.so.4
+  fi
+  nm -D "$clang" >symbols
+  if grep -q LLVMBuildGEP2 symbols || ldd "$clang" | grep libLLVM; then
+    echo "this host has LLVM's C interface, and so shows nothing" && false
+  fi
+  main_job "$plugin" "$clang" -triple amdgcn-amd-amdhsa -target-cpu gfx942 -fcuda-is-device -O3 -S -xhip "$inputs/gather.cu"
+  main_job "$plugin" "$clang" -triple nvptx64-nvidia-cuda -target-cpu sm_70 -fcuda-is-device -O3 -S -xcuda "$inputs/gather.cu"
+}
+
+host_rocm() {
+  local llvm=${ROCM_PATH:-/opt/rocm}/llvm
+  [ -e "$llvm/include/llvm/Passes/PassBuilder.h" ] || skip "ROCm's LLVM is not installed with its headers"
+  LLVM_CONFIG=$llvm/bin/llvm-config CARGO_TARGET_DIR=$root/target/rocm "$root/scripts/install" --prefix rocm \
+    --profile dev --llvm "$("$llvm/bin/llvm-config" --version | cut -d. -f1)"
+  main_job "$PWD"/rocm/lib/libspacefold-*.so "$llvm/../bin/hipcc" "${hip[@]:1}" -S "$inputs/gather.cu"
+}
+
+# ROCm 7.2's LLVM calls itself 22, but has other layouts and another plugin interface.
+host_rocm_refusal() {
+  local library=$hosts/rocm/rocm/llvm/librocmllvm.so
+  if [ ! -e "$library" ]; then
+    "$root/bench/python" -m pip download -q --no-deps 'rocm-llvm-python==7.2.2.*' || skip "there is no rocm-llvm-python"
+    unzip -qo ./*.whl rocm/llvm/librocmllvm.so -d "$hosts/rocm"
+  fi
+  refuses "LLVM 22.0.0 is loading it" python3 -c 'import ctypes, os, sys
+ctypes.CDLL(sys.argv[1], os.RTLD_GLOBAL)
+ctypes.CDLL(None).dlopen(os.fsencode(sys.argv[2]), os.RTLD_LAZY)' "$library" "$plugin"
+}
+
+host_llvm23() {
+  local clang
+  clang=$("$root/scripts/conda" clang-23 clang-23)/bin/clang-23 || skip "there is no clang 23"
+  refuses "is loading it" "$clang" "${hip[@]}" -S "$inputs/gather.cu" "-fpass-plugin=$plugin"
+}
+
+# Debian has the device runtime for LLVM 19 only. It is unpacked, as it conflicts with any other libomp.
+host_openmp() {
+  command -v clang-19 llvm-config-19 || "$root/scripts/setup" --llvm 19 || skip "LLVM 19 is not installed"
+  use_toolkit
+  export LIBRARY_PATH=$hosts/openmp/usr/lib/llvm-19/lib
+  if [ ! -d "$LIBRARY_PATH" ]; then
+    apt-get download libomp-19-dev libomp5-19 || skip "there is no libomp-19-dev"
+    for package in ./*.deb; do dpkg -x "$package" "$hosts/openmp"; done
+  fi
+  CARGO_TARGET_DIR=$root/target/llvm19 "$root/scripts/install" --prefix "$work/19" --profile dev --llvm 19
+  local prefix=$work/19 arch offload flags
+  eval "flags=($("$prefix/bin/spacefold" flags --openmp --options max-clones=4))"
+  for arch in gfx942 sm_80; do
+    offload=(-O2 -fopenmp "--offload-arch=$arch" -nogpulib "--cuda-path=$cuda" "-L$LIBRARY_PATH" -lomptarget.devicertl)
+    cd "$(mktemp -d -p "$work")" || exit
+    clang-19 "${offload[@]}" -fPIC -shared -foffload-lto -Wl,--save-temps "$project/offload.c"
+    has_generic ./*"$arch".s
+    clang-19 "${offload[@]}" -fPIC -shared "${flags[@]}" -Wl,--save-temps "$project/offload.c"
+    has_no_generic ./*"$arch".s
+    "$prefix/bin/spacefold" report "$project/offload.c" --max-generic 0 -- "${offload[@]}" -foffload-lto
+    build -DLANGUAGE=C -DCMAKE_C_COMPILER=clang-19 -DSPACEFOLD_OPENMP=ON \
+      "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--save-temps" "-DCMAKE_C_FLAGS=${offload[*]}"
+    has_no_generic ./*"$arch".s
+  done
+}
+
+host_cuda_lto() {
+  use_toolkit
+  local lto=(-O2 "--cuda-path=$cuda" --offload-arch=sm_80 -fgpu-rdc -foffload-lto) options flags
+  for options in no-auto closed-world; do
+    eval "flags=($("$spacefold" flags --compile))"
+    clang++-22 "${lto[@]}" "${flags[@]}" -c "$project"/*.cu
+    eval "flags=($("$spacefold" flags --link --options "max-clones=4,$options"))"
+    clang++-22 "${lto[@]}" "${flags[@]}" --offload-link -save-temps main.o helper.o "-L$cuda/lib64" -lcudart
+    cat ./*sm_80*.s >"$options.ptx"
+  done
+  has_generic no-auto.ptx
+  has_no_generic closed-world.ptx
+  build -DLANGUAGE=CUDA -DCMAKE_CUDA_COMPILER=clang++-22 -DCMAKE_CUDA_ARCHITECTURES=80 -DSPACEFOLD_LINK_OPTIONS=closed-world \
+    "-DCMAKE_CUDA_FLAGS=--cuda-path=$cuda -fgpu-rdc -foffload-lto" "-DCMAKE_EXE_LINKER_FLAGS=--offload-link -save-temps"
+  has_no_generic ./*sm_80*.s
+}
+
+# has_kernel OBJECT: the program has the kernel, and the object's PTX has it with no generic access.
+has_kernel() {
+  cuobjdump -res-usage app | grep 'Function bump:'
+  cuobjdump -ptx "$1" >final.ptx
+  has_no_generic final.ptx
+}
+
+host_separable() {
+  use_toolkit
+  build -DLANGUAGE=CUDA -DCMAKE_CUDA_COMPILER=clang++-22 -DCMAKE_CUDA_ARCHITECTURES=80 \
+    "-DCMAKE_CUDA_FLAGS=--cuda-path=$cuda" -DCMAKE_CUDA_SEPARABLE_COMPILATION=ON
+  has_kernel CMakeFiles/app.dir/main.cu.o
+}
+
+host_nvcc() {
+  use_toolkit
+  build -DLANGUAGE=CUDA "-DCMAKE_CUDA_COMPILER=$cuda/bin/nvcc" -DCMAKE_CUDA_ARCHITECTURES=80 \
+    "-DCMAKE_CUDA_COMPILER_LAUNCHER=$spacefold;launch" -DCMAKE_CUDA_SEPARABLE_COMPILATION=ON
+  has_kernel CMakeFiles/app.dir/main.cu.o
+  # Only clang gives its object this.
+  grep -a 'clang version' CMakeFiles/app.dir/main.cu.o >/dev/null
+}
+
+host_glibc() {
+  command -v micromamba || skip "micromamba is not installed"
+  tar -xf "$("$root/scripts/package" --portable --profile dev --out .)" --strip-components=1
+  local newest loader
+  newest=$(objdump -T bin/spacefold lib/*.so | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -n1)
+  printf '%s\n' "$newest" GLIBC_2.28 | sort --check --version-sort
+  loader=$(find "$hosts/glibc-2.28" -name ld-2.28.so -print -quit)
+  "$loader" --library-path "$(dirname "$loader"):$hosts/glibc-2.28/lib" bin/spacefold --version
+  main_job "$PWD/lib/libspacefold-22.so" clang-22 "${hip[@]}" -S "$inputs/gather.cu"
+}
