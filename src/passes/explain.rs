@@ -3,6 +3,8 @@
 
 use crate::Set;
 use crate::analysis::{AccessAnalysis, Accesses, Content, Effort, addresses};
+use crate::cost::{Rewrite, Stance};
+use crate::gpu::assembly::words;
 use crate::gpu::{self, Intrinsic, Runtime};
 use crate::host::Context;
 use crate::ir::{Call, Inst, Opcode, Space, Value};
@@ -22,6 +24,9 @@ pub fn run(context: &Context) {
         if !context.may_change(function) {
             context.missed("LeftAlone", function, || "the function has opted out, or is not optimised".into());
             continue;
+        }
+        if Stance::of(function, Rewrite::Spaces) == Stance::Hold {
+            context.missed("HeldBack", function, || "accesses stay generic: a recorded decision says so".into());
         }
         for object in function.instructions().filter(|inst| inst.is(Opcode::Alloca)) {
             let Some(size) = context.module.layout().alloca_size(object) else {
@@ -63,7 +68,7 @@ fn cause(accesses: &Accesses) -> Cause {
     let own: Set<Value> = accesses.pointers.iter().map(|pointer| pointer.0).collect();
     let (counted, chosen): (Vec<_>, Vec<_>) = varying.partition(|&site| follows_a_counter(site, &own));
     match (first(&mut chosen.into_iter()), first(&mut counted.into_iter())) {
-        (Some(access), _) if is_copy(accesses) => {
+        (Some(access), _) if is_copy(accesses, &own) => {
             ("IndexedCopy", Some(access), "it is a copy, with an index that is known only at run time".into())
         }
         (Some(access), _) => ("RunTimeIndex", Some(access), "its index is known only at run time".into()),
@@ -72,11 +77,15 @@ fn cause(accesses: &Accesses) -> Cause {
     }
 }
 
-/// Whether something fills the object from other memory.
-fn is_copy(accesses: &Accesses) -> bool {
-    let is_loaded = |content| matches!(content, Content::Value(value) if value.is(Opcode::Load));
+/// Whether something fills the object from other memory: at once, piece by piece, or in a loop.
+fn is_copy(accesses: &Accesses, own: &Set<Value>) -> bool {
+    let is_from_elsewhere =
+        |value: Value| value.as_inst().is_some_and(|load| load.is(Opcode::Load) && !own.contains(&load.operand(0)));
+    let loaded =
+        || accesses.writes().filter(|it| matches!(it.content, Content::Value(value) if is_from_elsewhere(value)));
     accesses.writes().any(|write| matches!(write.content, Content::Copy(_)))
-        || accesses.writes().filter(|write| write.offsets.single().is_some() && is_loaded(write.content)).count() > 1
+        || loaded().filter(|write| write.offsets.single().is_some()).count() > 1
+        || loaded().any(|write| follows_a_counter(write.site, own))
 }
 
 /// Whether the addresses that `access` has in the object are made of constants and loop counters alone.
@@ -100,12 +109,35 @@ fn follows_a_counter(access: Inst, own: &Set<Value>) -> bool {
 
 /// The reader of the finished code knows whether these became generic accesses.
 fn explain_call(context: &Context, call: Call) {
-    if !call.arguments().any(|argument| argument.space() == Some(Space::GENERIC) || call.inline_asm().is_some()) {
-        return;
-    }
-    if let Some(assembly) = call.inline_asm().filter(|assembly| !assembly.text.trim().is_empty()) {
+    if let Some(assembly) =
+        call.inline_asm().filter(|assembly| words(&assembly.text.replace("::", ".")).any(is_generic_access))
+    {
         context.missed("InlineAssembly", call.inst(), || format!("inline assembly stays as it is: {}", assembly.text));
-    } else if let (Some(Intrinsic::Instruction(_)), Some(name)) = (Intrinsic::of(call.inst()), call.intrinsic()) {
+    } else if let (Some(Intrinsic::Instruction(_)), Some(name)) = (Intrinsic::of(call.inst()), call.intrinsic())
+        && call.arguments().any(|argument| argument.space() == Some(Space::GENERIC))
+    {
         context.missed("Intrinsic", call.inst(), || format!("{name} is given a generic address"));
     }
+}
+
+/// Whether a word of assembly is an instruction that accesses memory and names no space.
+fn is_generic_access(word: &str) -> bool {
+    const STARTS: [&str; 14] = [
+        "ld.",
+        "ldu.",
+        "st.",
+        "atom.",
+        "red.",
+        "ldmatrix.",
+        "stmatrix.",
+        "mbarrier.",
+        "cp.async.mbarrier.",
+        "wmma.load.",
+        "wmma.store.",
+        "flat_load",
+        "flat_store",
+        "flat_atomic",
+    ];
+    STARTS.iter().any(|start| word.starts_with(start))
+        && !word.split('.').any(|part| ["global", "shared", "local", "const", "param", "pending_count"].contains(&part))
 }

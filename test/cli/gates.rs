@@ -95,5 +95,8 @@ fn each_stack_object_and_access_that_stays_has_its_own_cause() {
     };
     assert!(has(1, &["RunTimeIndex"]) && has(2, &["PrintfBuffer"]) && has(3, &["LoopNotUnrolled"]), "{unit:#}");
     assert!(has(4, &["InlineAssembly"]), "{unit:#}");
-    assert!(!["stack copy", "Escapes\"", "Unexplained"].iter().any(|it| unit.to_string().contains(it)), "{unit:#}");
+    assert!(
+        !["stack copy", "StackEscapes", "\"Escapes", "Unexplained"].iter().any(|it| unit.to_string().contains(it)),
+        "{unit:#}"
+    );
 }

@@ -34,6 +34,8 @@ fn only_the_kernel_that_loses_is_held_back() {
     let verdicts = report["units"][0]["kernels"].as_array().unwrap().iter().map(|kernel| &kernel["verdict"]);
     assert!(verdicts.eq(["same", "same", "better"]), "{report:#}");
 
+    assert_eq!(report["units"][0]["remaining"][0]["cause"], "HeldBack", "{report:#}");
+
     // The build agrees, from another directory and with debug information.
     let mut clang = scratch.command("clang");
     clang.current_dir("/").args(CUDA).args(scratch.flags(&["--decisions=spacefold.toml"]));

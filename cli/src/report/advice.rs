@@ -11,8 +11,8 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
              or store an index in its place."
         }
         "UnknownCode" => {
-            "Let the compiler see the callee: define it in this file or a header. For HIP with -fgpu-rdc, add \
-             `spacefold flags --link` to the link."
+            "Let the compiler see the callee: define it in this file or a header, or build with -fgpu-rdc \
+             -foffload-lto and add `spacefold flags --link` to the link."
         }
         "UnknownCaller" => {
             "Make the function static and call it directly. If no other file calls this one's device functions, give \
@@ -31,7 +31,20 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
             "Keep the data in memory that has this operation, or use a plain access if no other thread needs it."
         }
         "Registers" => {
-            "Give the kernel __launch_bounds__, so that ptxas keeps its registers within what its blocks allow."
+            "The price in registers is an estimate, so run `spacefold tune` to let the back end judge. Or give the kernel \
+             __launch_bounds__ for the blocks that it is launched with."
+        }
+        "StaysOnStack" => {
+            "Run `spacefold tune`, which allows more registers and code for an object and keeps what proves better. The \
+             object's other entry says what to change in the source."
+        }
+        "OneVersion" => {
+            "Choose between the two memories by a kernel parameter, or put the loop in a function and call it once for \
+             each."
+        }
+        "HeldBack" => {
+            "`spacefold tune` found that naming these spaces costs occupancy or spills. Give the kernel \
+             __launch_bounds__, and tune it again."
         }
         "BeforeLink" => "Load the plugin in the device link too: see `spacefold flags --link` and docs/usage.md.",
         "Budget" | "OverBudget" => {

@@ -12,6 +12,9 @@ use crate::program::remarks::{FINGERPRINT, Location, Remark};
 /// The pass that gives each stack object its cause.
 const EXPLAIN: &str = "spacefold-explain";
 
+/// Remarks that explain a generic access only if no other does.
+const SUSPECTS: [&str; 3] = ["Intrinsic", "HeldBack", "LeftAlone"];
+
 /// The fields are in the order in which entries are listed.
 #[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Remaining {
@@ -61,7 +64,7 @@ pub fn of(gpu: Gpu, kernels: &[(&String, &Kernel)], remarks: &[Remark]) -> Vec<R
         let mut kept: Vec<_> =
             function.remarks.iter().filter_map(|it| Some((*it, function.subject(gpu, it)?))).collect();
         if function.generic_accesses > 0 && kept.iter().all(|it| it.1 != Subject::Access) {
-            let suspects = function.remarks.iter().filter(|it| ["Intrinsic", "LeftAlone"].contains(&it.name.as_str()));
+            let suspects = function.remarks.iter().filter(|it| SUSPECTS.contains(&it.name.as_str()));
             kept.extend(suspects.map(|remark| (*remark, Subject::Access)));
             if kept.iter().all(|it| it.1 != Subject::Access) {
                 let plural = if function.generic_accesses == 1 { "" } else { "es" };
@@ -119,7 +122,7 @@ impl Function<'_> {
             self.remarks.iter().any(|other| is_named(other) && self::size(&other.message()) == size)
         };
         let (subject, holds) = match (remark.pass.as_str(), remark.name.as_str()) {
-            ("spacefold-load-casts", _) | (_, FINGERPRINT | "Intrinsic" | "Escapes") => return None,
+            ("spacefold-load-casts", _) | (_, FINGERPRINT | "Intrinsic" | "HeldBack" | "Escapes") => return None,
             (_, "InlineAssembly") => {
                 (Subject::Access, has_generic && assembly::generic_accesses(gpu, message.split_once(": ")?.1) > 0)
             }
@@ -130,19 +133,19 @@ impl Function<'_> {
                 (Subject::Stack, has_stack && is_copy)
             }
             (EXPLAIN, _) => (Subject::Stack, has_stack),
+            // These two add to the cause of an object or an access.
+            (_, "StaysOnStack") => (Subject::Other, has_stack),
+            (_, "OneVersion") => (Subject::Other, has_generic),
             ("spacefold-propagate", _) => (Subject::Access, has_generic),
-            (pass, _) => {
-                let is_on_stack = ["copies", "forward", "registers"].iter().any(|name| pass.contains(name));
-                (Subject::Other, has_stack || !is_on_stack)
-            }
+            (pass, _) => (Subject::Other, has_stack || !pass.starts_with("spacefold-forward")),
         };
         holds.then_some(subject)
     }
 }
 
-/// Reads `stack object of 64 bytes stays`.
+/// Reads `stack object of 64 bytes stays` and `64 bytes stay on the stack`.
 fn size(message: &str) -> Option<u64> {
-    message.split_once(" bytes stays")?.0.rsplit(' ').next()?.parse().ok()
+    message.split_once(" bytes stay")?.0.rsplit(' ').next()?.parse().ok()
 }
 
 /// A message names functions and variables by their symbols.

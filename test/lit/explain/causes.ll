@@ -24,6 +24,26 @@ define i32 @copy(ptr %source, i32 %at) {
   ret i32 %cell
 }
 
+; CHECK: remark: {{.*}} stack object of 48 bytes stays: it is a copy, with an index
+define i32 @copy_by_a_loop(ptr %source, i32 %chosen) {
+entry:
+  %cells = alloca [12 x i32]
+  br label %loop
+loop:
+  %at = phi i32 [0, %entry], [%next, %loop]
+  %from = getelementptr i32, ptr %source, i32 %at
+  %word = load i32, ptr %from
+  %to = getelementptr i32, ptr %cells, i32 %at
+  store i32 %word, ptr %to
+  %next = add i32 %at, 1
+  %more = icmp slt i32 %next, 12
+  br i1 %more, label %loop, label %done
+done:
+  %p = getelementptr i32, ptr %cells, i32 %chosen
+  %cell = load i32, ptr %p
+  ret i32 %cell
+}
+
 ; CHECK: remark: {{.*}} stack object of 32 bytes stays: a loop that indexes it is not unrolled
 define i32 @rolled(i32 %count) {
 entry:
@@ -58,6 +78,28 @@ define void @others(ptr %text, i32 %count) {
   call void @set(ptr %passed)
   store volatile i8 1, ptr %flag
   call void asm sideeffect "red.add.u32 [$0], 1;", "l"(ptr %text)
+  ret void
+}
+
+; Assembly that names its space, or accesses no memory, leaves nothing generic.
+define void @named(ptr %p, i64 %texture, float %x) {
+  call float asm "rcp.approx.f32 $0, $1;", "=f,f"(float %x)
+  call float asm sideeffect "tex.1d.v4.f32.f32 {$0, _, _, _}, [$1, {$2}];", "=f,l,f"(i64 %texture, float %x)
+  call i32 asm sideeffect "ld.global.nc.L1::no_allocate.u32 $0, [$1];", "=r,l"(ptr %p)
+  call void asm sideeffect "st.relaxed.cluster.shared::cluster.u32 [$0], 1;", "r"(i32 0)
+  ret void
+}
+
+; CHECK: remark: {{.*}} inline assembly stays as it is: ld.L1::no_allocate.u32
+; CHECK: remark: {{.*}} inline assembly stays as it is: flat_store_dword
+define void @unnamed(i64 %address) {
+  call i32 asm sideeffect "ld.L1::no_allocate.u32 $0, [$1];", "=r,l"(i64 %address)
+  call void asm sideeffect "flat_store_dword $0, v0", "v"(i64 %address)
+  ret void
+}
+
+; CHECK: remark: {{.*}} accesses stay generic: a recorded decision says so
+define void @held() "spacefold-hold"="spaces" {
   ret void
 }
 
