@@ -32,6 +32,8 @@ main_job() {
   refuses "two copies" "${@:2}" "-fpass-plugin=$1" "-fpass-plugin=$PWD/second.so" -o twice.s
 }
 
+use_llvm_19() { "$root/scripts/setup" --llvm 19 || skip "LLVM 19 is not installed"; }
+
 use_toolkit() {
   cuda=$("$root/scripts/toolkit") || skip "there is no CUDA toolkit"
   PATH=$PATH:$cuda/bin
@@ -65,7 +67,7 @@ host_static() {
   main_job "$plugin" "$clang" -triple nvptx64-nvidia-cuda -target-cpu sm_70 -fcuda-is-device -O3 -S -xcuda "$inputs/gather.cu"
 }
 
-host_rocm() {
+host_hipcc() {
   local llvm=${ROCM_PATH:-/opt/rocm}/llvm
   [ -e "$llvm/include/llvm/Passes/PassBuilder.h" ] || skip "ROCm's LLVM is not installed with its headers"
   LLVM_CONFIG=$llvm/bin/llvm-config CARGO_TARGET_DIR=$root/target/rocm "$root/scripts/install" --prefix rocm \
@@ -73,16 +75,45 @@ host_rocm() {
   main_job "$PWD"/rocm/lib/libspacefold-*.so "$llvm/../bin/hipcc" "${hip[@]:1}" -S "$inputs/gather.cu"
 }
 
-# ROCm 7.2's LLVM calls itself 22, but has other layouts and another plugin interface.
-host_rocm_refusal() {
-  local library=$hosts/rocm/rocm/llvm/librocmllvm.so
+# rocm_headers DIRECTORY: no package has ROCm 7.2's headers. These are LLVM 22's, with the version and the plugin
+# interface of ROCm's, and an llvm-config that names them.
+rocm_headers() {
+  local from config=$1/llvm/Config/llvm-config.h
+  from=$(llvm-config-22 --includedir)
+  mkdir -p "$1"
+  cp -rs "$(realpath "$from/llvm")" "$(realpath "$from/llvm-c")" "$1"
+  rm -r "$1/llvm/Plugins"
+  ln -s "$(llvm-config-19 --includedir)/llvm/Passes/PassPlugin.h" "$1/llvm/Passes"
+  sed -i -E 's/(define LLVM_VERSION_STRING) .*/\1 "22.0.0git"/' "$config"
+  cat >"$1/llvm-config" <<'END'
+#!/bin/sh
+case $1 in --includedir | --libdir) dirname "$0" ;; *) llvm-config-22 "$1" ;; esac
+END
+  chmod +x "$1/llvm-config"
+}
+
+# ROCm 7.2's own LLVM library loads the plugin, optimises and writes the assembly.
+host_rocm() {
+  local library=$hosts/rocm/rocm/llvm/librocmllvm.so headers=$hosts/rocm/include
+  use_llvm_19
   if [ ! -e "$library" ]; then
     "$root/bench/python" -m pip download -q --no-deps 'rocm-llvm-python==7.2.2.*' || skip "there is no rocm-llvm-python"
-    unzip -qo ./*.whl rocm/llvm/librocmllvm.so -d "$hosts/rocm"
+    mkdir -p "$hosts/rocm" && unzip -qo ./*.whl rocm/llvm/librocmllvm.so -d "$hosts/rocm"
   fi
-  refuses "LLVM 22.0.0 is loading it" python3 -c 'import ctypes, os, sys
-ctypes.CDLL(sys.argv[1], os.RTLD_GLOBAL)
-ctypes.CDLL(None).dlopen(os.fsencode(sys.argv[2]), os.RTLD_LAZY)' "$library" "$plugin"
+  [ -x "$headers/llvm-config" ] || rocm_headers "$headers"
+  LLVM_CONFIG=$headers/llvm-config CARGO_TARGET_DIR=$root/target/rocm-library cargo build --locked -p spacefold \
+    --manifest-path "$root/Cargo.toml"
+  local ours=$root/target/rocm-library/debug/libspacefold.so
+  clang++-22 -std=c++17 -fno-rtti -fno-exceptions "-I$headers" "$root/test/hosts/rocm_llc.cpp" "$library" -o llc
+  clang-19 "${hip[@]}" -S -emit-llvm -Xclang -disable-llvm-passes "$inputs/gather.cu" -o gather.ll
+  ./llc gather.ll >stock.s
+  has_generic stock.s
+  ./llc gather.ll "$ours" >ours.s
+  has_no_generic ours.s
+  cp "$ours" second.so
+  refuses "two copies" ./llc gather.ll "$ours" "$PWD/second.so"
+  # It has the same major version, but other layouts.
+  refuses "LLVM 22.0.0 is loading it" ./llc gather.ll "$plugin"
 }
 
 host_llvm23() {
@@ -93,7 +124,7 @@ host_llvm23() {
 
 # Debian has the device runtime for LLVM 19 only. It is unpacked, as it conflicts with any other libomp.
 host_openmp() {
-  command -v clang-19 llvm-config-19 || "$root/scripts/setup" --llvm 19 || skip "LLVM 19 is not installed"
+  use_llvm_19
   use_toolkit
   export LIBRARY_PATH=$hosts/openmp/usr/lib/llvm-19/lib
   if [ ! -d "$LIBRARY_PATH" ]; then

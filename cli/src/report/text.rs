@@ -23,7 +23,7 @@ enum Shown {
 }
 
 /// What decides speed comes first.
-const COLUMNS: [(&str, Figure, Shown); 9] = [
+const COLUMNS: [(&str, Figure, Shown); 10] = [
     ("occupancy", |cost| cost.occupancy, Shown::Always),
     ("widest launch", |cost| cost.widest_launch.filter(|_| cost.registers.is_some()), Shown::IfChanged),
     ("registers", REGISTERS, Shown::Always),
@@ -31,6 +31,7 @@ const COLUMNS: [(&str, Figure, Shown); 9] = [
     ("stack bytes", STACK, Shown::Always),
     ("generic in loops", |cost| Some(cost.in_loops.generic_in_loops), Shown::UnlessZero),
     ("stack in loops", |cost| Some(cost.in_loops.stack_in_loops), Shown::UnlessZero),
+    ("loads in loops", |cost| Some(cost.in_loops.loads_in_loops), Shown::IfChanged),
     ("generic accesses", GENERIC, Shown::Always),
     ("hidden arguments", |cost| cost.hidden_arguments, Shown::IfChanged),
 ];
