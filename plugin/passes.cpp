@@ -13,6 +13,7 @@
 #include "llvm/Passes/PassPlugin.h"
 #endif
 
+#include <cstdlib>
 #include <memory>
 #include <utility>
 
@@ -164,6 +165,9 @@ static_assert(sizeof(PassPluginLibraryInfo) == SPACEFOLD_INFO_WORDS * sizeof(voi
 void sf_plugin_info(PassPluginLibraryInfo *Info, const char *Version) {
   *Info = {LLVM_PLUGIN_API_VERSION, "Spacefold", Version, registerCallbacks};
 }
+
+// Unoptimised, inkwell names this in code that never runs, and a statically linked host lacks it.
+void LLVMDisposeExecutionEngine(void * /*Engine*/) { abort(); }
 
 size_t sf_command_line_option_count() { return Options.size(); }
 Text sf_command_line_option(size_t Index) {

@@ -57,12 +57,13 @@ host_static() {
   if [ ! "$clang" -nt "$root/test/hosts/static_clang.cpp" ] || [ ! "$clang" -nt "$lib/libLLVMCore.a" ]; then
     # shellcheck disable=SC2046
     clang++-22 $(llvm-config-22 --cxxflags) "$root/test/hosts/static_clang.cpp" -o "$clang" -fuse-ld=lld -rdynamic \
-      "$lib"/libclang[A-Z]*.a "$lib"/libLLVM[A-Z]*.a "$lib"/libPolly*.a -lz -l:libzstd.so.1 -lxml2 -l:libz3.so.4
+      "$lib"/libclang[A-Z]*.a "$lib"/libLLVM[A-Zi]*.a "$lib"/libPolly*.a -lz -l:libzstd.so.1 -lxml2 -l:libz3.so.4
   fi
   nm -D "$clang" >symbols
   if grep -q LLVMBuildGEP2 symbols || ldd "$clang" | grep libLLVM; then
     echo "this host has LLVM's C interface, and so shows nothing" && false
   fi
+  export LD_BIND_NOW=1 # A function that this input does not reach must be there too.
   main_job "$plugin" "$clang" -triple amdgcn-amd-amdhsa -target-cpu gfx942 -fcuda-is-device -O3 -S -xhip "$inputs/gather.cu"
   main_job "$plugin" "$clang" -triple nvptx64-nvidia-cuda -target-cpu sm_70 -fcuda-is-device -O3 -S -xcuda "$inputs/gather.cu"
 }
@@ -75,8 +76,8 @@ host_hipcc() {
   main_job "$PWD"/rocm/lib/libspacefold-*.so "$llvm/../bin/hipcc" "${hip[@]:1}" -S "$inputs/gather.cu"
 }
 
-# rocm_headers DIRECTORY: no package has ROCm 7.2's headers. These are LLVM 22's, with the version and the plugin
-# interface of ROCm's, and an llvm-config that names them.
+# rocm_headers DIRECTORY: no package has ROCm 7.2's headers. These are LLVM 22's, with the version, the plugin
+# interface and the table of options of ROCm's, and an llvm-config that names them.
 rocm_headers() {
   local from config=$1/llvm/Config/llvm-config.h
   from=$(llvm-config-22 --includedir)
@@ -85,6 +86,7 @@ rocm_headers() {
   rm -r "$1/llvm/Plugins"
   ln -s "$(llvm-config-19 --includedir)/llvm/Passes/PassPlugin.h" "$1/llvm/Passes"
   sed -i -E 's/(define LLVM_VERSION_STRING) .*/\1 "22.0.0git"/' "$config"
+  sed -i 's/DenseMap<StringRef, Option \*>/StringMap<Option *>/' "$1/llvm/Support/CommandLine.h"
   cat >"$1/llvm-config" <<'END'
 #!/bin/sh
 case $1 in --includedir | --libdir) dirname "$0" ;; *) llvm-config-22 "$1" ;; esac
