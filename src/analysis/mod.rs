@@ -15,6 +15,7 @@ mod linear;
 mod local_spaces;
 mod offsets;
 pub mod points_to;
+mod records;
 pub mod scalar_risk;
 mod sinking;
 mod slices;
@@ -25,7 +26,7 @@ pub use accesses::{
     Access, AccessAnalysis, Accesses, Content, EscapeReason, Initial, Object, ObjectKind, Size, has_own_memory,
 };
 pub use address::{Unnamed, addresses, unnamed_addresses};
-pub use alignment::visible_alignment;
+pub use alignment::{claimed_alignment, visible_alignment};
 pub use assembly_reach::{assembly_reach, is_private};
 pub use call_graph::CallGraph;
 pub use copyable::can_copy;
@@ -37,6 +38,7 @@ pub use lanes::differs_by_lane;
 pub use linear::Linear;
 pub use local_spaces::LocalSpaces;
 pub use offsets::{FAR, Offsets};
+pub use records::{RECORD_ALIGNMENTS, RECORD_LABELS, is_of_a_record};
 pub use scalar_risk::feeding_values;
 pub use sinking::SinkCheck;
 pub use slices::{Slices, constant_members, place_in_operand};

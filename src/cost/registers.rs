@@ -15,6 +15,8 @@ use crate::ir::{Call, Function};
 const UNKNOWN_CALLEE: u64 = 16;
 /// A helper is priced for so many of the kernels that reach it.
 const MOST_KERNELS: usize = 16;
+/// The estimate is usually right to one part in so many.
+const DOUBT: u64 = 5;
 /// Occupancy may be given up for a kernel's whole stack, up to so many registers.
 const WORTH_A_STACK: u64 = 64;
 
@@ -113,6 +115,12 @@ impl<'a> Model<'a> {
             let then = now + bid.extra;
             loss(file, now, then, bid.sheds_stack).map_or(Ok(()), |loss| Err(TooDear { loss, now, then }))
         })
+    }
+
+    /// The same for a small gain, which is worth no risk: the estimate may be low by a share of itself.
+    pub fn afford_surely(&mut self, function: Function, bid: Bid) -> Result<(), TooDear> {
+        let doubt = self.registers(function) / DOUBT;
+        self.afford(function, Bid { extra: bid.extra + doubt, ..bid })
     }
 
     /// Whether a kernel can afford that the back end orders its code anew, which can take another granule. `ptxas`

@@ -62,6 +62,8 @@ pub const PASSES: &[Row] = &[
     Row { before_link: Some(propagate::wait_for_link), ..claim(c"spacefold-propagate", OnModule(propagate::run)) },
     claim(c"spacefold-hidden-args", OnModule(hidden_args::run)),
     claim(c"spacefold-read-only", OnModule(read_only::run)),
+    fold(c"spacefold-label-records", OnModule(records::label)),
+    claim(c"spacefold-records", OnModule(records::run)),
     claim(c"spacefold-wide-copies", OnModule(wide_copies::run)),
     claim(c"spacefold-unsink", OnFunction(unsink::run)),
     required(c"spacefold-fences", OnFunction(fences::run)),

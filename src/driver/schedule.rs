@@ -42,6 +42,7 @@ use Step::{CleanUp, Ours, OursOr, OursShowingSpaces, OursSparing};
 const SCHEDULE: &[(Phase, Step)] = &[
     (Decide, Ours("spacefold-decisions")),
     (Decide, Ours("spacefold-relaxed-atomics")),
+    (Decide, Ours("spacefold-label-records")),
     (Prepare, Ours("spacefold-cluster-maps")),
     (Prepare, Ours("spacefold-cast-tables")),
     // Before `copies` reads a table in its own space.
@@ -61,6 +62,7 @@ const SCHEDULE: &[(Phase, Step)] = &[
     // It claims nothing, but in a link SROA may yet remove the copies.
     (Claim, Ours("spacefold-wide-copies")),
     (Claim, Ours("spacefold-read-only")),
+    (Claim, Ours("spacefold-records")),
     (Claim, CleanUp("early-cse,spacefold-fences")),
     (Claim, Ours("spacefold-hidden-args")),
     // It claims nothing, but its assembly would keep dead code alive in a link.

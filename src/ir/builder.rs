@@ -211,6 +211,11 @@ impl Builder {
         Some(self.built(self.inner.build_call(self.module().intrinsic(name, overloads)?.0, &arguments, "")))
     }
 
+    pub fn lane(&self, vector: Value, index: u64) -> Value {
+        let index = vector.ty().context().i32_type().const_int(index, false);
+        self.built(self.inner.build_extract_element(vector.as_basic_value_enum().into_vector_value(), index, ""))
+    }
+
     pub fn extract_value(&self, aggregate: Value, index: u32) -> Value {
         self.built(self.inner.build_extract_value(aggregate, index, ""))
     }

@@ -22,6 +22,7 @@ mod handles;
 mod instruction;
 mod layout;
 mod module;
+mod scopes;
 mod types;
 mod value;
 

@@ -20,6 +20,7 @@ pub mod print_registers;
 pub mod privatise;
 pub mod propagate;
 pub mod read_only;
+pub mod records;
 pub mod registers;
 pub mod relaxed_atomics;
 pub mod unsink;

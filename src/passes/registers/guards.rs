@@ -1,30 +1,37 @@
 //! Keeps LLVM from misusing what it learns when an object's values go to registers.
 
-use crate::analysis::{Exposure, Linear, SinkCheck, may_change_input, roots, visible_alignment};
+use crate::analysis::{
+    Access, AccessAnalysis, Accesses, Effort, Exposure, Linear, RECORD_LABELS, SinkCheck, may_change_input, roots,
+    visible_alignment,
+};
 use crate::gpu::Target;
-use crate::ir::{Function, Inst, Opcode, Slot, Value};
+use crate::host::Context;
+use crate::ir::{Call, Function, Inst, Opcode, Slot, Value};
 use crate::rewrite::transfer::{Transfer, WIDEST};
-use crate::rewrite::{Purpose, hidden_by, hide_operand, holds_pointers};
+use crate::rewrite::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers};
 
 /// Marks, during a trial, a load that could sink before any step was taken.
 const SANK_BEFORE: &str = "spacefold.sank";
 
 /// Hides what is written to the stack. An address would show LLVM's own inference [its space](crate::rewrite::seal), and
 /// a copy's source would be read by plain loads that take its `restrict` and its alignment at their word.
-pub fn hide_what_is_stored(target: &Target) {
+pub fn hide_what_is_stored(context: &Context, target: &Target) {
     let may_be_own = |address: Value| {
         let base = Linear::indexed(address, target.layout).base;
         matches!(base.operator(), Some(Opcode::Alloca | Opcode::Phi | Opcode::Select)) && !address.is_swift_error()
     };
-    let (exposure, mut copies) = (Exposure::of(*target), Vec::new());
+    let (exposure, mut copies, mut stores) = (Exposure::of(*target), Vec::new(), Vec::new());
     for inst in target.analyses.function().instructions() {
         if let Some(copy) = Transfer::of(inst, target, |_| true) {
-            copies
-                .extend((!copy.is_fill() && may_be_own(inst.operand(0))).then(|| (copy, copy.needs_hiding(&exposure))));
-        } else if inst.is(Opcode::Store) && is_address(inst.operand(0)) && may_be_own(inst.operand(1)) {
-            hide_operand(inst.slot(0), Purpose::Seal);
+            let is_to_stack = !copy.is_fill() && may_be_own(inst.operand(0));
+            copies.extend(is_to_stack.then(|| (copy, copy.needs_hiding(&exposure))));
+        } else if inst.is(Opcode::Store) && may_be_own(inst.operand(1)) {
+            stores.push(inst.slot(0));
         }
     }
+    let mut analysis = AccessAnalysis::new(context, Effort::Thorough);
+    stores.retain(|at| is_secret(at.get(), &mut analysis, target));
+    stores.into_iter().for_each(|at| hide_operand(at, Purpose::Seal));
     for (copy, needs_hiding) in copies {
         let alignment = visible_alignment(copy.call.slot(1), WIDEST, target);
         copy.call.attributes(Slot::Parameter(1)).set_number("align", alignment);
@@ -32,9 +39,42 @@ pub fn hide_what_is_stored(target: &Target) {
     }
 }
 
-fn is_address(value: Value) -> bool {
+/// Hides the addresses that calls pass and return, so that inlining shows LLVM no more of them than the calls did.
+pub fn hide_what_is_passed(context: &Context, calls: &[Call], target: &Target) {
+    let mut analysis = AccessAnalysis::new(context, Effort::Thorough);
+    let is_parameter = |address: Value| {
+        let base = Linear::indexed(address, target.layout).base;
+        base.as_argument().is_some_and(|it| target.gpu.is_in_parameter_memory(it))
+    };
+    let arguments = calls.iter().flat_map(|call| (0..call.argument_count()).map(|index| call.slot(index)));
+    let arguments =
+        Vec::from_iter(arguments.filter(|at| !is_parameter(at.get()) && is_secret(at.get(), &mut analysis, target)));
+    let mut returns_an_object = |call: Call| {
+        let objects =
+            call.arguments().map(|it| Linear::indexed(it, target.layout).base).filter(|it| it.is(Opcode::Alloca));
+        objects
+            .map(|it| analysis.of(it))
+            .any(|it| is_harmless(&it) && it.pointers.iter().any(|it| it.0 == call.value()))
+    };
+    let results = Vec::from_iter(calls.iter().filter(|call| holds_pointers(call.ty()) && !returns_an_object(**call)));
+    arguments.into_iter().for_each(|at| hide_operand(at, Purpose::Pin));
+    results.into_iter().for_each(|call| hide_result(call.inst(), Purpose::Pin));
+}
+
+/// Whether the value is an address that LLVM must learn no more about.
+fn is_secret(value: Value, analysis: &mut AccessAnalysis, target: &Target) -> bool {
     let has_one = holds_pointers(value.ty()) || (value.is(Opcode::PtrToInt) && !value.ty().is_vector());
-    has_one && !value.is_zero() && !value.is_undefined() && hidden_by(value, Purpose::Seal).is_none()
+    let is_hidden = [Purpose::Seal, Purpose::Pin].into_iter().any(|purpose| hidden_by(value, purpose).is_some());
+    let mut is_of_a_harmless_object = || {
+        let base = Linear::indexed(value, target.layout).base;
+        base.is(Opcode::Alloca) && is_harmless(&analysis.of(base))
+    };
+    has_one && !value.is_zero() && !value.is_undefined() && !is_hidden && !is_of_a_harmless_object()
+}
+
+/// Whether all that is done with a stack object's address is right in the stack's own space.
+fn is_harmless(accesses: &Accesses) -> bool {
+    accesses.escape.is_none() && !accesses.observed && accesses.list.iter().all(Access::is_plain)
 }
 
 fn loads(function: Function) -> impl Iterator<Item = Inst> {
@@ -44,7 +84,7 @@ fn loads(function: Function) -> impl Iterator<Item = Inst> {
 /// Whether the load is of `restrict` input, and could sink past a change of that.
 fn may_sink(check: &mut SinkCheck, load: Inst, target: &Target) -> Option<bool> {
     let is_restricted = |root: &Value| root.as_argument().is_some_and(|it| it.attributes().has("noalias"));
-    let is_promised = load.has_metadata("alias.scope")
+    let is_promised = load.has_scope_beside(&RECORD_LABELS)
         || load.has_metadata("noalias")
         || roots(load.operand(0), target).is_none_or(|roots| roots.iter().any(is_restricted));
     if is_promised { check.may_leave_its_block(load, |it| may_change_input(it, target)) } else { Some(false) }

@@ -62,7 +62,7 @@ fn run(stage: &Stage, inliner: &ModulePipeline, clean_up: &FunctionPipeline) {
                 stage.run(inliner);
                 for trial in trials.iter().filter(|trial| !trial.is_done && !trial.inlined.is_empty()) {
                     stage.step(|context| {
-                        guards::hide_what_is_stored(&Target::of(context, trial.copy));
+                        guards::hide_what_is_stored(context, &Target::of(context, trial.copy));
                         context.changed(trial.copy, Change::Instructions);
                     });
                 }
@@ -94,7 +94,7 @@ fn start(context: &Context, original: Function, means: Means) -> Option<Trial> {
     copy.make_local();
     let target = Target::of(context, copy);
     guards::mark_free_loads(&target);
-    guards::hide_what_is_stored(&target);
+    guards::hide_what_is_stored(context, &target);
     context.changed(copy, Change::ControlFlow);
     Some(Trial { original, copy, inlined: Vec::new(), is_done: false, is_over_budget: false })
 }

@@ -1,5 +1,6 @@
 //! Takes the steps that a survey has found, in a trial.
 
+use super::guards::hide_what_is_passed;
 use super::survey::{Means, Step, survey};
 use crate::analysis::Linear;
 use crate::cost::growth::Growth;
@@ -41,6 +42,8 @@ pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mu
     let first = steps.iter().map(Step::rank).min().filter(|_| !has_marks(context, trial.copy));
     steps.retain(|step| Some(step.rank()) == first);
     let (target, mut seen) = (Target::of(context, trial.copy), Set::default());
+    let calls = steps.iter().filter_map(|step| if let Step::Inline(call) = step { Some(*call) } else { None });
+    hide_what_is_passed(context, &Vec::from_iter(OrderedSet::from_iter(calls)), &target);
     for step in &steps {
         match *step {
             Step::Inline(call) if seen.insert(call.value()) => {

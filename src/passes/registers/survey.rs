@@ -7,13 +7,11 @@ use super::reason::Reason;
 use super::slices::Slicing;
 use crate::analysis::{
     Access, AccessAnalysis, Accesses, Effort, Exposure, Linear, Size, addresses, can_copy, feeding_values, roots,
-    synchronises,
 };
 use crate::cost::{Rewrite, Stance};
 use crate::gpu::{Memory, Target};
 use crate::host::{Context, Loop};
-use crate::ir::{Argument, Call, Function, Inst, Opcode, Slot, Use, Value};
-use crate::rewrite::holds_pointers;
+use crate::ir::{Call, Function, Inst, Opcode, Slot, Use, Value};
 use crate::rewrite::transfer::Transfer;
 use crate::{Map, Set};
 
@@ -238,50 +236,27 @@ impl Surveyor<'_> {
         transfer.map(|it| it.at_most(widest)).filter(Transfer::is_short).map(Step::Expand).ok_or(Reason::TooLarge)
     }
 
-    /// LLVM's passes must not learn, from inlining, what they would misuse: see [`seal`](crate::rewrite::seal).
     fn may_inline(&mut self, call: Call) -> bool {
         let (context, target) = (self.context, self.target);
-        let shows_nothing = |argument: Value| {
-            let is_written = |it: Argument| call.operand(it.index()) == argument && !call.only_reads(it.index());
-            let is_plain = |root: &Value| match root.as_argument() {
-                Some(parameter) if target.gpu.is_in_parameter_memory(parameter) => {
-                    call.callee().is_some_and(|callee| callee.arguments().all(|it| !is_written(it)))
-                }
-                Some(parameter) => {
-                    !parameter.attributes().has("noalias") || !self.exposure.follows_a_change(call.inst())
-                }
-                None => root.as_global().is_none() || target.gpu.memory_of(*root) == Some(Memory::Global),
-            };
-            match argument.space() {
-                Some(_) => roots(argument, &target).is_some_and(|roots| roots.iter().all(is_plain)),
-                None => !holds_pointers(argument.ty()) && !argument.is(Opcode::PtrToInt),
-            }
+        // A store to the kernel's parameters would not compile, and a hidden address of them would need a copy.
+        let writes_a_parameter = |index: usize| {
+            let base = Linear::indexed(call.operand(index), target.layout).base;
+            base.as_argument().is_some_and(|it| target.gpu.is_in_parameter_memory(it)) && !call.only_reads(index)
         };
+        let mode = |it: Function| MODES.map(|name| (it.has(name), it.attributes(Slot::Function).text(name)));
         let is_simple = |callee: Function| {
-            let hides_nothing =
-                |inst: Inst| !(synchronises(inst) || inst.is(Opcode::Store) && holds_pointers(inst.operand(0).ty()));
-            let all_beside_the_stack_have = |names: &[&'static str]| {
-                callee.arguments().zip(call.arguments()).all(|(parameter, argument)| {
-                    argument.space().is_none()
-                        || parameter.attributes().has_any(names)
-                        || Linear::indexed(argument, target.layout).base.is(Opcode::Alloca)
-                })
-            };
-            let mode = |it: Function| MODES.map(|name| (it.has(name), it.attributes(Slot::Function).text(name)));
-            let caller_is_restricted = call.function().arguments().any(|it| it.attributes().has("noalias"));
+            let recurses = |inner: Call| inner.callee() == Some(callee);
             mode(callee) == mode(call.function())
-                && (!caller_is_restricted
-                    || all_beside_the_stack_have(&["noalias"])
-                    || all_beside_the_stack_have(&["readonly", "readnone"]))
-                && *self.inlinable.entry(callee).or_insert_with(|| {
-                    context.may_change(callee) && can_copy(callee) && callee.instructions().all(hides_nothing)
-                })
+                && *self
+                    .inlinable
+                    .entry(callee)
+                    .or_insert_with(|| context.may_change(callee) && can_copy(callee) && !callee.calls().any(recurses))
         };
         target.features.inlines_without_regard_to_stack
             && call.is_plain()
             && !["noinline", "alwaysinline", "cold", "minsize"].iter().any(|name| call.has(Slot::Function, name))
             && !call.function().has("optsize")
-            && call.arguments().all(shows_nothing)
-            && call.callee().filter(|it| it.has("norecurse") && !it.value_type().is_variadic()).is_some_and(is_simple)
+            && !(0..call.argument_count()).any(writes_a_parameter)
+            && call.callee().filter(|it| !it.value_type().is_variadic()).is_some_and(is_simple)
     }
 }

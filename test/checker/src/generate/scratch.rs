@@ -10,6 +10,7 @@ impl Writer {
             (4, Self::indexed_scratch),
             (3, Self::scratch_in_a_loop),
             (3, Self::chosen_scratch),
+            (3, Self::fields_in_branches),
             (5, Self::long_transfers),
             (2, Self::space_by_argument),
             (when(self.simulated, 2), Self::virtual_call),
@@ -65,6 +66,25 @@ impl Writer {
             writer.element("i32", cursor, "1")
         });
         self.absorb_at("i32", &object, "2");
+    }
+
+    fn fields_in_branches(&mut self, pointer: &Pointer) {
+        let (cells, object, condition) = (self.name("cells"), self.alloca("[4 x i32]", 16), self.condition());
+        let words = [0; 8].map(|_| format!("i32 {}", self.rng.u16(..))).join(", ");
+        self.define(&format!("@{cells} = addrspace(1) global [8 x i32] [{words}], align 16"));
+        let index = self.some_index(2);
+        let cell = self.element("[4 x i32]", &format!("addrspacecast (ptr addrspace(1) @{cells} to ptr)"), &index);
+        line!(self, "call void @llvm.memcpy.p0.p0.i64(ptr align 16 {object}, ptr align 16 {cell}, i64 16, i1 false)");
+        let [tag, field] = [0; 2].map(|_| self.rng.u32(..4).to_string());
+        self.absorb_at("i32", &object, &tag);
+        self.only_if(&condition, |writer| {
+            if pointer.writable && writer.chance(30) {
+                line!(writer, "store i32 %x, ptr {pointer}, align 4");
+            }
+            let ty = writer.any(&["i32", "i16", "i8"]);
+            writer.absorb_at(ty, &object, &field);
+            writer.absorb_at("i32", &object, "0");
+        });
     }
 
     fn chosen_scratch(&mut self, pointer: &Pointer) {

@@ -88,6 +88,17 @@ def quad_or_border(random: Random, size: Size) -> Job:
     )
 
 
+def fields_in_branches(random: Random, size: Size) -> Job:
+    grid = size.grid(80)
+    cells = floats(random, grid.items, 4)
+    x, y, z, kind = cells.T
+    return Job(
+        {"out": grid.output(1), "cells": grid.source(cells)},
+        grid.launch("fields_in_branches", "out", "cells"),
+        lambda: {"out": single(np.where(kind > 0.5, x / (2 + y), 1 / (2 + z * z)))},
+    )
+
+
 def channel_by_index(random: Random, size: Size) -> Job:
     grid, gain = size.grid(72), 1.5
     image = floats(random, grid.items, 4)
@@ -157,6 +168,7 @@ WORKLOADS = [
     own("speed", record_of_quads),
     own("speed", staged_quads),
     own("speed", quad_or_border),
+    own("speed", fields_in_branches),
     own("speed", channel_by_index),
     own("speed", matrix_tile),
     own("speed", restrict_in_callee),

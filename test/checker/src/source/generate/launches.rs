@@ -127,7 +127,8 @@ impl Writer {
         let to = self.parameter("Row *__restrict__", Data::address_of(&buffer));
         let copy = self.name("saved");
         line!(self, "Row {copy} = {from}[ME];");
-        line!(self, "NOUNROLL for (unsigned i = 0; i < WORDS; ++i) {to}[ME].v[i] = {copy}.v[(x - i) % WORDS] + 1;");
+        let unrolling = self.any(&["NOUNROLL", ""]);
+        line!(self, "{unrolling} for (unsigned i = 0; i < WORDS; ++i) {to}[ME].v[i] = {copy}.v[(x - i) % WORDS] + 1;");
         // Stock LLVM would take a later copy of the saved row from the buffer.
         self.read(&Pointer::on_stack(format!("{copy}.v")));
         Pointer::own(format!("{to}[ME].v"))

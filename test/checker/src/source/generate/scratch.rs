@@ -12,6 +12,8 @@ impl Writer {
             (4, Self::record_with_an_array),
             (3, Self::long_loop),
             (3, Self::long_callee),
+            (4, Self::long_closure),
+            (4, Self::fields_in_branches),
             (4, Self::value_or_fallback),
             (3, Self::staged_quads),
             (3, Self::few_pointers),
@@ -19,6 +21,7 @@ impl Writer {
             (when(is_nvptx, 4), Self::access_in_assembly),
             (2, Self::tested_space),
             (3, Self::restricted_callee),
+            (when(self.in_kernel(), 2), Self::input_read_by_a_callee),
             (when(self.in_kernel(), 4), Self::space_by_argument),
             (when(self.in_kernel(), 2), Self::method_of_an_earlier_kernel),
         ])(self, pointer);
@@ -76,6 +79,36 @@ impl Writer {
         line!(self, "unsigned {state}[4] = {{sum, x, 3, 4}}; {step}({state}, {name}, x); {state}[0] += {state}[1];");
         line!(self, "{step}({state}, {name}, x + 1);");
         self.add(&format!("{state}[1] + {state}[2] + {state}[3]"));
+    }
+
+    /// It captures by reference, and does what its caller's addresses must stay hidden from.
+    fn long_closure(&mut self, pointer: &Pointer) {
+        let (step, state, name, mixing) = (self.name("step"), self.name("state"), &pointer.name, Self::mixing(130));
+        let effect = match self.rng.u32(..4) {
+            0 if pointer.writable && !pointer.stack => format!("b += __scoped_atomic_fetch_add({name}, a, RELAXED);"),
+            1 if pointer.writable => format!("{name}[1] = a;"),
+            2 if self.in_kernel() => "SYNC();".into(),
+            _ => String::new(),
+        };
+        let found = self.any(&[format!("{name} + 1"), format!("{state} + 1"), format!("a & 1 ? {name} : {state}")]);
+        line!(self, "unsigned {state}[2] = {{sum, 3}};");
+        line!(
+            self,
+            "auto {step} = [&](unsigned b) -> const unsigned * {{ unsigned a = {state}[0] + {name}[x % WORDS]; {mixing}{effect} {state}[0] = a + b; return {found}; }};"
+        );
+        line!(self, "sum += *{step}(x); sum += *{step}(sum);");
+        self.add(&format!("{state}[0]"));
+    }
+
+    fn fields_in_branches(&mut self, pointer: &Pointer) {
+        let (held, name) = (self.name("held"), &pointer.name);
+        let [tag, first, second] = [0; 3].map(|_| format!("{held}.v[{}]", self.rng.u32(..4)));
+        let write = if pointer.writable && self.chance(30) { format!("{name}[2] = x;") } else { String::new() };
+        line!(self, "Four {held} = *(const Four *){name};");
+        line!(
+            self,
+            "if ({tag} & 1) {{ {write} sum += x / ({first} | 1); }} else if (x & 2) sum ^= sum % ({second} | 1);"
+        );
     }
 
     fn value_or_fallback(&mut self, pointer: &Pointer) {
@@ -162,6 +195,15 @@ impl Writer {
         let head = format!("static __device__ NOINLINE unsigned {name}(const unsigned *{restrict} p, unsigned x)");
         self.define(Home::Header, &format!("{head} {{ return p[x % WORDS] + p[0]; }}"));
         self.add(&format!("{name}({}, x)", pointer.name));
+    }
+
+    fn input_read_by_a_callee(&mut self, _: &Pointer) {
+        let rows = self.random_rows(ALL_THREADS);
+        let buffer = self.buffer(rows, false);
+        self.kernel(|writer| {
+            let input = writer.parameter("const unsigned *__restrict__", Data::address_of(&buffer));
+            writer.restricted_callee(&Pointer::read_only(format!("({input} + ME * WORDS)")));
+        });
     }
 
     fn space_by_argument(&mut self, pointer: &Pointer) {

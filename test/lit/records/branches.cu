@@ -1,0 +1,51 @@
+// RUN: %cuda --cuda-device-only -O3 -S -I %S/../../cases %s -o - | FileCheck %s
+// RUN: %hip --cuda-device-only -O3 -S -I %S/../../cases %s -o - | FileCheck %s --check-prefix=AMD
+// RUN: %hip --cuda-device-only -O3 -S -emit-llvm -I %S/../../cases %s -o - | not grep spacefold.record
+#include "gpu.h"
+
+struct alignas(16) Cell { float x, y, z; int kind; };
+
+// CHECK-LABEL: .entry tagged(
+// CHECK:       ld.global.v4
+// CHECK-NOT:   ld.global
+// AMD-LABEL:   tagged:
+// AMD:         global_load_dwordx4
+// AMD-NOT:     global_load
+// AMD:         s_endpgm
+extern "C" __global__ void tagged(const Cell *cells, float *out, float *other) {
+  Cell cell = cells[TID];
+  if (cell.kind > 0) out[TID] = cell.x * cell.y;
+  else if (cell.kind < -3) other[TID + 1] = __builtin_sqrtf(cell.z);
+}
+
+// The record is aligned only where the program has tested that.
+// CHECK-LABEL: .entry aligned_on_one_path(
+// CHECK-NOT:   ld.global.v
+// CHECK:       bra
+extern "C" __global__ void aligned_on_one_path(const int *words, float *out, int is_aligned) {
+  const int *at = words + 4 * TID;
+  if (at[3] > 0 && is_aligned) {
+    Cell cell = *(const Cell *)at;
+    out[TID] = cell.x * cell.z;
+  }
+}
+
+// CHECK-LABEL: .entry read_again_after_a_write(
+// CHECK:       st.global
+// CHECK:       ld.global
+extern "C" __global__ void read_again_after_a_write(const Cell *cells, float *out) {
+  Cell before = cells[TID];
+  if (before.kind > 0) {
+    out[0] = 1;
+    Cell after = cells[TID];
+    out[TID] = after.x;
+  }
+}
+
+// CHECK-LABEL: .entry cast_from_bytes(
+// CHECK-NOT:   ld.global.v4
+extern "C" __global__ void cast_from_bytes(const char *bytes, float *out, float *other, int skipped) {
+  Cell cell = *(const Cell *)(bytes + skipped);
+  if (cell.kind > 0) out[TID] = cell.x;
+  else if (cell.kind < -3) other[TID + 1] = __builtin_sqrtf(cell.z);
+}

@@ -1,0 +1,55 @@
+// Each callee is too long for LLVM's inliner. Its caller's objects leave the stack, and LLVM learns nothing to misuse.
+// RUN: %cuda --cuda-device-only -O3 -S -I %S/../../cases %s -o - | FileCheck %s
+#include "gpu.h"
+
+extern "C" __device__ void __assertfail(const char *, const char *, unsigned, const char *, unsigned long);
+#define TEN(x) x x x x x x x x x x
+#define STEP(x) x = x * x * 0.3f + __builtin_sqrtf(x + t);
+#define LONG(x) TEN(TEN(STEP(x) STEP(x)))
+
+static __device__ void checked(float *y, float t) {
+  if (t < 0) __assertfail("t", "file", 1, "checked", 1);
+  LONG(y[0])
+  y[1] += y[0];
+}
+
+// CHECK-LABEL: .entry asserts(
+// CHECK-NOT:   .local
+extern "C" __global__ void asserts(float *out, float t) {
+  float y[2] = {out[0], out[1]};
+  checked(y, t), checked(y, t + 1);
+  out[TID] = y[0] + y[1];
+}
+
+// CHECK-LABEL: .entry captures(
+// CHECK-NOT:   .local
+// CHECK:       st.global
+// CHECK-NOT:   .local
+extern "C" __global__ void captures(float *out, float gain) {
+  float a = out[0], b = out[1];
+  auto step = [&](float t) {
+    LONG(a)
+    out[TID + 5] = b += a * gain;
+  };
+  step(1), step(gain);
+  out[TID] = a + b;
+}
+
+static __device__ void exchange(float *y, float *tile, const float *in, float t) {
+  LONG(y[0])
+  tile[TID] = y[0];
+  SYNC();
+  y[1] += tile[TID ^ 1] + in[TID + 100];
+}
+
+// CHECK-LABEL: .entry waits(
+// CHECK-NOT:   .local
+// CHECK:       st.shared
+// CHECK:       ld.global.{{[bf]}}32
+// CHECK-NOT:   .nc
+extern "C" __global__ void waits(float *__restrict__ out, const float *__restrict__ in, float t) {
+  __shared__ float tile[256];
+  float y[2] = {t, t};
+  exchange(y, tile, in, t), exchange(y, tile, in + 1, t + 1);
+  out[TID] = y[0] + y[1];
+}
