@@ -90,7 +90,7 @@ impl Writer {
             2 if self.in_kernel() => "SYNC();".into(),
             _ => String::new(),
         };
-        let found = self.any(&[format!("{name} + 1"), format!("{state} + 1"), format!("a & 1 ? {name} : {state}")]);
+        let found = self.any(&["ROW + 1", "OWN + 1", "a & 1 ? ROW : OWN"]).replace("ROW", name).replace("OWN", &state);
         line!(self, "unsigned {state}[2] = {{sum, 3}};");
         line!(
             self,
@@ -107,7 +107,7 @@ impl Writer {
         line!(self, "Four {held} = *(const Four *){name};");
         line!(
             self,
-            "if ({tag} & 1) {{ {write} sum += x / ({first} | 1); }} else if (x & 2) sum ^= sum % ({second} | 1);"
+            "if ({tag} & 1) {{ {write} sum += (x ^ x >> 5) * {first}; }} else if (x & 2) sum = (sum ^ sum >> 3) * {second} + (sum >> 9);"
         );
     }
 
