@@ -57,9 +57,14 @@ impl Transfer {
     }
 
     /// Whether it needs no loop.
-    pub fn is_short(&self) -> bool {
+    fn is_short(&self) -> bool {
+        self.fits_in(MOST_IN_LINE)
+    }
+
+    /// Whether so many accesses in a line can do it.
+    pub fn fits_in(&self, accesses: u64) -> bool {
         let fits = |length| self.kind != MemIntrinsic::Move || length <= MOST_MOVED_AT_ONCE;
-        self.length.is_some_and(|length| length <= MOST_IN_LINE * self.width && fits(length))
+        self.length.is_some_and(|length| length <= accesses * self.width && fits(length))
     }
 
     /// The registers that the accesses hold at once.
@@ -93,15 +98,16 @@ impl Transfer {
 
     /// Replaces the call. This adds blocks unless it [is short](Self::is_short).
     pub fn expand(self, target: &Target) {
-        let builder = Builder::before(self.call.inst());
-        match self.length.filter(|_| self.is_short()) {
-            Some(length) => self.in_line(&builder, length),
-            None => self.in_loops(&builder, target),
+        if self.is_short() {
+            return self.expand_in_line();
         }
+        self.in_loops(&Builder::before(self.call.inst()), target);
         self.call.erase();
     }
 
-    fn in_line(&self, builder: &Builder, length: u64) {
+    /// Replaces a call that [fits in](Self::fits_in) a line.
+    pub fn expand_in_line(self) {
+        let (builder, length) = (&Builder::before(self.call.inst()), self.length.expect("a constant length"));
         let at_once = if self.kind == MemIntrinsic::Move { length.max(1) } else { IN_FLIGHT };
         let pieces: Vec<_> = pieces(0..length, self.width).collect();
         for batch in pieces.chunk_by(|a, b| a.0 / at_once == b.0 / at_once) {
@@ -112,6 +118,7 @@ impl Transfer {
                 .zip(values)
                 .for_each(|(&(offset, size), value)| self.write(builder, value, at(0, offset), size));
         }
+        self.call.erase();
     }
 
     /// A stack object is accessed with the alignment that it has, as it is about to be split.

@@ -6,18 +6,18 @@
 //!
 //! All that the choice dominates is copied, so each thread runs the same instructions as before. Threads must meet at
 //! the same barrier, and a warp that took both versions would take twice as long. So the condition must be made of the
-//! kernel's parameters, or else be uniform in code with no convergent operation. The chosen pointer may only be accessed
-//! through, in ways that both spaces support: LLVM's own inference now sees them too.
+//! kernel's parameters, or else be uniform in code with no convergent operation. Each version's pointer is
+//! [hidden](crate::rewrite::seal), so LLVM's own inference learns nothing, and only our narrowing does.
 
-use crate::analysis::points_to::{Solution, SpaceSet};
-use crate::analysis::{Derivation, Linear, addresses, can_copy, roots};
+use crate::analysis::points_to::{Called, Solution, SpaceSet};
+use crate::analysis::{Derivation, Linear, addresses, can_copy};
 use crate::cost::growth::Growth;
 use crate::cost::{Rewrite, Stance};
-use crate::gpu::{Memory, Target, can_claim};
+use crate::gpu::{Target, can_claim};
 use crate::host::{Change, Context};
-use crate::ir::{Block, Builder, Function, Inst, Opcode, Slot, Space, Value};
-use crate::rewrite::as_select;
-use crate::{Map, OrderedMap, OrderedSet, Set, reach};
+use crate::ir::{Block, Builder, Call, Function, Inst, Opcode, Slot, Space, Use, Value};
+use crate::rewrite::{Purpose, as_select, hide_operand};
+use crate::{Map, OrderedMap, Set, reach};
 
 /// The most instructions that get a second version, and the most pointers that are computed from one choice.
 const MOST_INSTRUCTIONS: usize = 2000;
@@ -30,9 +30,13 @@ pub struct Split(Vec<Inst>);
 
 pub fn plan(context: &Context, solution: &Solution) -> Vec<Split> {
     let mut known: OrderedMap<Function, OrderedMap<Value, SpaceSet>> = OrderedMap::default();
-    for solved in
-        solution.contexts.iter().filter(|it| it.may_change() && it.addresses().any(|it| it.memories().count() > 1))
-    {
+    let mixed = solution.contexts.iter().filter(|it| it.addresses().any(|it| it.memories().count() > 1));
+    let mixed: Set<Function> = mixed.map(|solved| solved.function).collect();
+    let is_concerned = |function: Function, calls: &[(Call, Called)]| {
+        let is_mixed = |callee: Function| mixed.contains(&callee);
+        is_mixed(function) || calls.iter().any(|(call, _)| call.callee().is_some_and(is_mixed))
+    };
+    for solved in solution.contexts.iter().filter(|it| it.may_change() && is_concerned(it.function, &it.calls)) {
         let pointers = known.entry(solved.function).or_default();
         solved.pointers().for_each(|(pointer, spaces)| *pointers.entry(pointer).or_default() |= spaces);
     }
@@ -48,9 +52,7 @@ fn plan_one(
 ) -> Option<Split> {
     let target = Target::of(context, function);
     let space = |arm: Value| {
-        let memory =
-            known.get(&arm)?.sole_memory(target.features).filter(|it| matches!(it, Memory::Global | Memory::Shared));
-        target.gpu.space(memory.filter(|&it| can_claim(context, it))?)
+        target.gpu.space(known.get(&arm)?.sole_memory(target.features).filter(|&it| can_claim(context, it))?)
     };
     let two_spaces = |choice: Inst| {
         let arms = match choice.opcode() {
@@ -64,8 +66,7 @@ fn plan_one(
     let (blocks, reachable) = function.reachable();
     let code = blocks.iter().flat_map(|block| block.instructions()).filter(|it| it.space() == Some(Space::GENERIC));
     let mixed = code.filter_map(|choice| Some((choice, two_spaces(choice)?))).take(MOST_CHOICES);
-    let fit: Vec<(Inst, bool)> =
-        mixed.filter_map(|(choice, spaces)| Some((choice, is_hot(choice, spaces, &target)?))).collect();
+    let fit = Vec::from_iter(mixed.map(|(choice, spaces)| (choice, is_hot(context, choice, spaces, &target))));
     let condition = fit.iter().filter(|it| it.1).find_map(|it| deciding(it.0, &target))?;
     let mut choices =
         Vec::from_iter(fit.into_iter().map(|it| it.0).filter(|&it| deciding(it, &target) == Some(condition)));
@@ -133,25 +134,25 @@ fn is_made_of_parameters(condition: Value, target: &Target) -> bool {
     target.is_in_kernel() && values.len() < MOST_POINTERS && values.iter().all(is_alike)
 }
 
-/// Whether a loop accesses memory through the choice. There is no answer if it has another kind of use.
-fn is_hot(choice: Inst, spaces: [Space; 2], target: &Target) -> Option<bool> {
-    let is_input = |root: &Value| {
-        root.as_argument().is_some_and(|it| it.attributes().has("noalias") && it.attributes().has("readonly"))
-    };
-    (!roots(choice.value(), target)?.iter().any(is_input)).then_some(())?;
+/// Whether a loop accesses memory through the choice in a way that both spaces support, or may do so in a callee.
+fn is_hot(context: &Context, choice: Inst, spaces: [Space; 2], target: &Target) -> bool {
     let passes_on = |user: &Value| {
         user.space().is_some() && matches!(Derivation::of(*user, target), Derivation::Offset | Derivation::Choice(_))
     };
-    let web: OrderedSet<Value> =
-        reach([choice.value()], |it: Value| it.users().filter(passes_on)).take(MOST_POINTERS).collect();
-    let mut is_hot = false;
-    for at in web.iter().flat_map(|pointer| pointer.uses()).filter(|at| !web.contains(&at.user)) {
-        let access = at.inst()?;
-        let address = addresses(access).into_iter().find(|it| it.index == at.index && access.as_call().is_none())?;
-        spaces.iter().all(|&space| target.supports(access, address.operation, space).is_ok()).then_some(())?;
-        is_hot |= target.analyses.loop_around(access.block()).is_some();
-    }
-    (web.len() < MOST_POINTERS).then_some(is_hot)
+    let repeats = |block: Block| context.analyses(block.function()).loop_around(block).is_some();
+    let gains = |at: Use| {
+        let Some(user) = at.inst() else { return false };
+        let is_supported = |operation| spaces.iter().all(|&space| target.supports(user, operation, space).is_ok());
+        match user.as_call().and_then(Call::callee).filter(|&it| context.may_change(it)) {
+            Some(callee) => can_copy(callee) && callee.blocks().any(repeats),
+            None => {
+                repeats(user.block())
+                    && addresses(user).iter().any(|it| it.index == at.index && is_supported(it.operation))
+            }
+        }
+    };
+    let web = reach([choice.value()], |it: Value| it.users().filter(passes_on)).take(MOST_POINTERS);
+    web.flat_map(|pointer| pointer.first_uses(MOST_POINTERS)).take(MOST_POINTERS).any(gains)
 }
 
 /// Says whether anything changed, which outdates the solution.
@@ -182,8 +183,10 @@ pub fn apply(context: &Context, mut plan: Vec<Split>) -> bool {
         builder.branch(condition, tail, other);
         for select in selects {
             let copy = copied[&select.value()].as_inst().expect("an instruction");
-            copy.replace_with(copy.operand(2));
-            select.replace_with(select.operand(1));
+            for (version, arm) in [(select, 1), (copy, 2)] {
+                hide_operand(version.slot(arm), Purpose::Pin);
+                version.replace_with(version.operand(arm));
+            }
         }
         context.changed(function, Change::ControlFlow);
     }

@@ -30,7 +30,7 @@ mod versions;
 
 use super::privatise::internalise;
 use crate::Set;
-use crate::analysis::points_to::{self, OutOfFuel};
+use crate::analysis::points_to::{self, OutOfFuel, Solution};
 use crate::gpu::{self, GpuRef, Target};
 use crate::host::Context;
 use crate::ir::Function;
@@ -55,16 +55,14 @@ pub fn run(context: &Context) {
 }
 
 fn narrow_module(context: &Context, gpu: GpuRef, unfinished: &Set<Function>) {
-    let again = |solution, has_changed| if has_changed { points_to::solve(context, gpu) } else { Ok(solution) };
-    let solution = points_to::solve(context, gpu)
-        .and_then(|it| {
-            let has_changed = devirtualise::apply(context, devirtualise::plan(context, &it));
-            again(it, has_changed)
-        })
-        .and_then(|it| {
-            let has_changed = choices::apply(context, choices::plan(context, &it));
-            again(it, has_changed)
-        });
+    let mut solution = points_to::solve(context, gpu);
+    let mut revise = |edit: fn(&Context, &Solution) -> bool| {
+        let has_changed = solution.as_ref().is_ok_and(|it| edit(context, it));
+        has_changed.then(|| solution = points_to::solve(context, gpu)).is_some()
+    };
+    revise(|context, it| devirtualise::apply(context, devirtualise::plan(context, it)));
+    // A choice among three spaces takes three splits, and a function gets one in each round.
+    (0..3).all(|_| revise(|context, it| choices::apply(context, choices::plan(context, it))));
     match solution {
         Ok(solution) => bodies::apply(context, gpu, versions::plan(context, gpu, &solution), unfinished),
         Err(OutOfFuel) => {

@@ -62,7 +62,7 @@ pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mu
                 }
             }
             Step::Branch(at) if seen.insert(at.user) => branch(at),
-            Step::Expand(transfer) if seen.insert(transfer.call.value()) => transfer.expand(&target),
+            Step::Expand(transfer) if seen.insert(transfer.call.value()) => transfer.expand_in_line(),
             Step::Select(ref index) => index.select(),
             // Another object's cut would outdate this one's copies.
             Step::Slice(ref slicing) if seen.insert(trial.copy.value()) => slicing.apply(),

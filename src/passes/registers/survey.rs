@@ -18,9 +18,15 @@ use crate::{Map, Set};
 /// The most bytes of an object that goes to registers, and of one that is tried again alone.
 const MOST_BYTES: u64 = 256;
 const MOST_CHEAP_BYTES: u64 = 32;
-/// The most values of an index that becomes a choice. In a loop, the stack's one access is soon the cheaper.
-const MOST_CHOICES: usize = 8;
-const MOST_CHOICES_IN_A_LOOP: usize = 4;
+/// The most values of an index that becomes a choice. In a short loop, the stack's one access is soon the cheaper.
+const MOST_CHOICES: usize = 16;
+const MOST_CHOICES_IN_A_SHORT_LOOP: usize = 4;
+const LOOP_INSTRUCTIONS_FOR_A_CHOICE: usize = 32;
+/// Choices among more values than so many must be rare: the object may then have only so many values in all its choices.
+const FEW_CHOICES: usize = 8;
+const MOST_CHOICES_IN_ALL: usize = 48;
+/// The most accesses that one copy or fill becomes.
+const MOST_WORDS: u64 = 64;
 /// The attributes that give a function's instructions their meaning. A forced inlining does not compare them.
 const MODES: [&str; 6] =
     ["denormal-fp-math", "denormal-fp-math-f32", "strictfp", "null_pointer_is_valid", "target-cpu", "target-features"];
@@ -171,6 +177,12 @@ impl Surveyor<'_> {
                 steps.push(self.choose(object, size, access, at)?);
             }
         }
+        let sizes = steps.iter().map(|step| if let Step::Select(index) = step { index.offsets.len() } else { 0 });
+        if sizes.clone().max() > Some(self.scale * FEW_CHOICES)
+            && sizes.sum::<usize>() > self.scale * MOST_CHOICES_IN_ALL
+        {
+            return Err(Reason::Indexed);
+        }
         if object.block() != object.function().entry() {
             // In a loop, a phi can hold the object of an earlier round.
             let is_merged = accesses.pointers.iter().any(|(pointer, _)| pointer.is(Opcode::Phi));
@@ -186,8 +198,9 @@ impl Surveyor<'_> {
 
     /// The offsets that an access may have, if they are few.
     fn choices(&self, access: &Access, size: u64) -> Option<Vec<i64>> {
-        let repeats = self.context.analyses(access.inst.function()).loop_around(access.inst.block()).is_some();
-        let most = self.scale * if repeats { MOST_CHOICES_IN_A_LOOP } else { MOST_CHOICES };
+        let around = self.context.analyses(access.inst.function()).loop_around(access.inst.block());
+        let room = around.map_or(MOST_CHOICES, |it| it.instruction_count() as usize / LOOP_INSTRUCTIONS_FOR_A_CHOICE);
+        let most = self.scale * room.clamp(MOST_CHOICES_IN_A_SHORT_LOOP, MOST_CHOICES);
         let offsets = access.offsets.within(0, size.checked_sub(access.size.most())? as i64).values(most)?;
         (!offsets.is_empty()).then(|| offsets.into_vec())
     }
@@ -233,7 +246,11 @@ impl Surveyor<'_> {
             address == at.get() && Linear::constant(address, self.target.layout).base.is(Opcode::Alloca)
         };
         let transfer = at.inst().and_then(|call| Transfer::of(call, &self.target, is_free));
-        transfer.map(|it| it.at_most(widest)).filter(Transfer::is_short).map(Step::Expand).ok_or(Reason::TooLarge)
+        transfer
+            .map(|it| it.at_most(widest))
+            .filter(|it| it.fits_in(MOST_WORDS))
+            .map(Step::Expand)
+            .ok_or(Reason::TooLarge)
     }
 
     fn may_inline(&mut self, call: Call) -> bool {

@@ -35,20 +35,20 @@ define ptx_kernel void @write(ptr %out, float %a, float %b, i32 %i) {
 }
 
 ; CHECK-LABEL: @too_many_choices(
-; CHECK-NEXT:  alloca [9 x float]
+; CHECK-NEXT:  alloca [17 x float]
 define ptx_kernel void @too_many_choices(ptr %out, float %a, i32 %i) {
-  %row = alloca [9 x float]
+  %row = alloca [17 x float]
   %at = getelementptr inbounds float, ptr %row, i32 %i
   store float %a, ptr %at
-  %whole = load <9 x float>, ptr %row, align 4
-  store <9 x float> %whole, ptr %out
+  %whole = load <17 x float>, ptr %row, align 4
+  store <17 x float> %whole, ptr %out
   ret void
 }
 
 ; CHECK-LABEL: @pushed(
 ; CHECK-NOT:   alloca
 define ptx_kernel void @pushed(ptr %out, float %a, i32 %i) "spacefold-push"="stack" {
-  %row = alloca [9 x float]
+  %row = alloca [17 x float]
   store float %a, ptr %row
   %at = getelementptr inbounds float, ptr %row, i32 %i
   %v = load float, ptr %at
@@ -170,17 +170,17 @@ end:
   ret void
 }
 
-; Only the sixteen words that the index reaches stay.
+; Only the 32 words that the index reaches stay.
 ; CHECK-LABEL: @sliced(
-; CHECK-NEXT:  alloca [64 x i8]
+; CHECK-NEXT:  alloca [128 x i8]
 ; CHECK-NOT:   alloca
 ; CHECK:       add i32 {{.*}}%a
 define ptx_kernel void @sliced(ptr %out, i32 %a, i32 %i, i32 %j) {
-  %record = alloca [32 x i32]
-  %field = getelementptr inbounds i8, ptr %record, i64 100
+  %record = alloca [48 x i32]
+  %field = getelementptr inbounds i8, ptr %record, i64 160
   store i32 %a, ptr %field
-  %small.i = and i32 %i, 15
-  %small.j = and i32 %j, 15
+  %small.i = and i32 %i, 31
+  %small.j = and i32 %j, 31
   %to = getelementptr inbounds i32, ptr %record, i32 %small.i
   %from = getelementptr inbounds i32, ptr %record, i32 %small.j
   store i32 %j, ptr %to

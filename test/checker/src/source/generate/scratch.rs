@@ -211,12 +211,15 @@ impl Writer {
         let flag = Data::plain(self.rng.u32(..2).to_le_bytes());
         let condition = if self.chance(75) { self.parameter("unsigned", flag) } else { self.condition() };
         let work = self.bind(&near, &format!("{condition} ? {} : {}", near.name, far.name)).name;
+        let either = self.bind(&pointer.or(&near), &format!("{condition} ? {} : {work}", pointer.name));
         let barrier = self.any(&["", "SYNC();"]);
         line!(
             self,
             "NOUNROLL for (unsigned i = 0; i < WORDS; ++i) {{ {work}[i] = {}[i] + sum; {barrier} sum += {work}[i / 2]; }}",
             pointer.name
         );
+        line!(self, "NOUNROLL for (unsigned i = 0; i < WORDS; ++i) sum = 3 * sum + {}[i];", either.name);
+        self.use_pointer(&either);
     }
 
     fn method_of_an_earlier_kernel(&mut self, pointer: &Pointer) {
