@@ -124,7 +124,11 @@ void sf_free(Value *V) {
     V->deleteValue();
 }
 void sf_set_sync_scope(Instruction *I, Text Name) {
-  setAtomicSyncScopeID(I, I->getContext().getOrInsertSyncScopeID(ref(Name)));
+  const SyncScope::ID Scope = I->getContext().getOrInsertSyncScopeID(ref(Name));
+  if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(I))
+    Exchange->setSyncScopeID(Scope);
+  else
+    cast<AtomicRMWInst>(I)->setSyncScopeID(Scope);
 }
 
 // Calls and functions
