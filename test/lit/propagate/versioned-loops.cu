@@ -1,4 +1,4 @@
-// RUN: %cuda --cuda-device-only -O3 -S -I %S/../../cases %s -o - | FileCheck %s --implicit-check-not='{{(ld|st|atom)\.(add|[bfu]32)}}'
+// RUN: %cuda --cuda-device-only -O3 -S -I %S/../../cases %s -o - | FileCheck %s --implicit-check-not='{{[[:space:]](ld|st|atom)\.(add|[bfu]32)}}'
 #include "gpu.h"
 
 __constant__ float weights[256];
