@@ -5,7 +5,7 @@
 use super::derivation::Derivation;
 use super::index::{gep_offsets, index_values};
 use crate::OrderedSet;
-use crate::gpu::{Memory, Target};
+use crate::gpu::{Intrinsic, Memory, Target};
 use crate::ir::{Inst, Opcode, Slot, Use, Value};
 
 /// The alignment that an access or a memory intrinsic states for one of its addresses.
@@ -37,6 +37,10 @@ pub fn visible_alignment(at: Use, most: u64, target: &Target) -> u64 {
                 if pointer.is(Opcode::Load) && target.gpu.memory_of(pointer.operand(0)) == Some(Memory::Shared) =>
             {
                 return 1;
+            }
+            // What we hide from LLVM must not be hidden here.
+            Derivation::Root if Intrinsic::of(pointer) == Some(Intrinsic::Identity) => {
+                web.insert(pointer.operand(0));
             }
             Derivation::Root => unit = own_alignment(pointer, target).map_or(unit, |own| unit.min(own)),
             Derivation::Cast(source) => _ = web.insert(source),

@@ -2,11 +2,30 @@
 
 use crate::ir::Inst;
 
-/// The label of a copy whose source has each alignment, the greatest first.
+/// The greatest first.
 pub const RECORD_ALIGNMENTS: [u64; 2] = [16, 8];
-pub const RECORD_LABELS: [&str; 2] = ["spacefold.record.16", "spacefold.record.8"];
 
-/// Whether the load is of a record that is aligned to so many bytes.
-pub fn is_of_a_record(load: Inst, alignment: u64) -> bool {
-    RECORD_ALIGNMENTS.iter().zip(RECORD_LABELS).any(|(&its, label)| its >= alignment && load.has_label(label))
+/// The label of a copy whose source has that alignment.
+pub fn record_label(alignment: u64) -> String {
+    format!("record.{alignment}")
+}
+
+/// Whether the read is of a record that is aligned to so many bytes.
+pub fn is_of_a_record(read: Inst, alignment: u64) -> bool {
+    read.has_metadata("alias.scope")
+        && RECORD_ALIGNMENTS.iter().any(|&its| its >= alignment && read.has_label(&record_label(its)))
+}
+
+/// Says of a load of `size` bytes that its address is `offset` past a multiple of `alignment`, whenever it runs.
+pub struct Field {
+    pub size: u64,
+    pub offset: i64,
+    pub alignment: u64,
+}
+
+impl Field {
+    /// It has the size, as a pass that narrows a load keeps its labels.
+    pub fn label(&self) -> String {
+        format!("field.{}.at.{}.of.{}", self.size, self.offset.rem_euclid(self.alignment as i64), self.alignment)
+    }
 }

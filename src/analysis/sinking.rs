@@ -1,12 +1,16 @@
 //! Whether a read could sink past an instruction that the back end does not know to be in its way.
 //!
-//! It moves a read towards its use. So on every path something that cannot move must need the value first.
+//! It moves a read towards its use. So on every path something that cannot move must need the value first. It may cut a
+//! long or ill-aligned read into parts, which then move alone.
 
-use crate::Set;
+use crate::gpu::Intrinsic;
 use crate::ir::{Inst, Opcode, Value};
+use crate::{Set, reach};
 
 /// The most instructions that one check looks at, over all its reads.
 const MOST_STEPS: usize = 1 << 16;
+/// The most bytes that one instruction of either back end loads.
+const WIDEST_LOAD: u64 = 16;
 
 #[derive(Default)]
 pub struct SinkCheck {
@@ -16,12 +20,22 @@ pub struct SinkCheck {
 impl SinkCheck {
     /// The event that the read could pass, or the place at which the steps ran out. No path goes beyond `end`.
     pub fn passes(&mut self, read: Inst, end: Option<Inst>, is_event: impl Fn(Inst) -> bool) -> Option<Inst> {
-        let mut derived: Set<Value> = [read.value()].into_iter().collect();
+        parts(read).into_iter().find_map(|part| self.part_passes(read, part, end, &is_event))
+    }
+
+    fn part_passes(
+        &mut self,
+        read: Inst,
+        part: Inst,
+        end: Option<Inst>,
+        is_event: impl Fn(Inst) -> bool,
+    ) -> Option<Inst> {
+        let mut derived: Set<Value> = [part.value()].into_iter().collect();
         let (mut work, mut entered) = (Vec::from_iter(read.next()), Set::default());
         while let Some(inst) = work.pop() {
             self.steps += 1;
-            let needs_it = !inst.is(Opcode::Phi) && inst.operands().any(|operand| derived.contains(&operand));
-            if Some(inst) == end || (needs_it && cannot_move(inst)) {
+            let needs_it = !inst.is(Opcode::Phi) && (inst == part || inst.operands().any(|it| derived.contains(&it)));
+            if Some(inst) == end || ((needs_it || takes(inst, read)) && cannot_move(inst)) {
                 continue;
             } else if self.steps >= MOST_STEPS || is_event(inst) {
                 return Some(inst);
@@ -38,24 +52,52 @@ impl SinkCheck {
         None
     }
 
-    /// Whether a load could pass one on its way to another block. There is no answer once the steps have run out.
-    pub fn may_leave_its_block(&mut self, load: Inst, is_event: impl Fn(Inst) -> bool) -> Option<bool> {
-        let (mut seen, mut work) = (Set::default(), vec![load]);
-        while let Some(inst) = work.pop() {
-            self.steps += 1;
-            (self.steps < MOST_STEPS).then_some(())?;
-            // A phi of the same block needs the value at the block's end.
-            if cannot_move(inst) || inst.is(Opcode::Phi) {
-                return Some(false);
-            }
-            let users = inst.users().filter_map(Value::as_inst);
-            work.extend(users.filter(|&it| it.block() == load.block() && seen.insert(it)));
-        }
-        let is_free = self.passes(load, Some(load), is_event).is_some();
+    /// Whether a read could pass one on its way to another block. There is no answer once the steps have run out.
+    pub fn may_leave_its_block(&mut self, read: Inst, is_event: impl Fn(Inst) -> bool) -> Option<bool> {
+        let is_free = |&part: &Inst| {
+            let is_held = part.block() == read.block() && self.is_held_in_its_block(part);
+            !is_held && self.part_passes(read, part, Some(read), &is_event).is_some()
+        };
+        let is_free = !cannot_move(read) && parts(read).iter().any(is_free);
         (self.steps < MOST_STEPS).then_some(is_free)
+    }
+
+    fn is_held_in_its_block(&mut self, part: Inst) -> bool {
+        let users = |inst: Inst| inst.users().filter_map(Value::as_inst).filter(|it| it.block() == part.block());
+        let mut needers = reach([part], users).take(MOST_STEPS.saturating_sub(self.steps)).inspect(|_| self.steps += 1);
+        // A phi of the same block needs the value at the block's end.
+        needers.any(|inst| cannot_move(inst) || inst.is(Opcode::Phi))
     }
 }
 
+/// Whether the instruction only reads memory, and so may sink.
+pub fn is_movable_read(inst: Inst) -> bool {
+    inst.may_read_memory() && !inst.may_write_memory()
+}
+
+/// Whether the back end may make several loads of the read.
+pub fn may_be_cut(read: Inst) -> bool {
+    let (ty, size) = (read.ty(), read.function().module().layout().store_size(read.ty()));
+    let is_one_load = |size: u64| size.is_power_of_two() && size <= read.alignment().min(WIDEST_LOAD);
+    ty.is_aggregate() || if read.is(Opcode::Load) { !size.is_some_and(is_one_load) } else { ty.is_vector() }
+}
+
+/// What may each have a load of its own: the read, or else those that use it.
+fn parts(read: Inst) -> Vec<Inst> {
+    if !may_be_cut(read) {
+        return vec![read];
+    }
+    let is_whole = |inst: Inst| inst == read || inst.is(Opcode::BitCast) || inst.is(Opcode::Freeze);
+    let users = |inst: Inst| is_whole(inst).then(|| inst.users().filter_map(Value::as_inst)).into_iter().flatten();
+    reach([read], users).filter(|&it| !is_whole(it)).collect()
+}
+
+fn takes(inst: Inst, read: Inst) -> bool {
+    inst.operands().any(|operand| operand == read.value())
+}
+
+/// Instruction selection drops an assumption or an annotation, so those hold nothing.
 fn cannot_move(inst: Inst) -> bool {
-    inst.may_write_memory() || inst.next().is_none()
+    let is_dropped = || matches!(Intrinsic::of(inst), Some(Intrinsic::Inert | Intrinsic::Query | Intrinsic::Identity));
+    (inst.may_write_memory() && !is_dropped()) || inst.next().is_none()
 }

@@ -63,6 +63,7 @@ pub const PASSES: &[Row] = &[
     claim(c"spacefold-hidden-args", OnModule(hidden_args::run)),
     claim(c"spacefold-read-only", OnModule(read_only::run)),
     fold(c"spacefold-label-records", OnModule(records::label)),
+    fold(c"spacefold-label-fields", OnModule(records::label_fields)),
     claim(c"spacefold-records", OnModule(records::run)),
     claim(c"spacefold-wide-copies", OnModule(wide_copies::run)),
     claim(c"spacefold-unsink", OnFunction(unsink::run)),

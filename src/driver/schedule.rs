@@ -14,6 +14,8 @@ enum Phase {
     Decide,
     /// Repairs what stock passes would misread.
     Prepare,
+    /// Sees what the first SROA has made.
+    Note,
     Fold,
     /// Repairs what stock passes have made since, and claims. It waits for the link, if one follows.
     Claim,
@@ -36,7 +38,7 @@ enum Step {
     CleanUp(&'static str),
 }
 
-use Phase::{Claim, Decide, Explain, Fold, Legalise, Prepare};
+use Phase::{Claim, Decide, Explain, Fold, Legalise, Note, Prepare};
 use Step::{CleanUp, Ours, OursOr, OursShowingSpaces, OursSparing};
 
 const SCHEDULE: &[(Phase, Step)] = &[
@@ -45,6 +47,7 @@ const SCHEDULE: &[(Phase, Step)] = &[
     (Decide, Ours("spacefold-label-records")),
     (Prepare, Ours("spacefold-cluster-maps")),
     (Prepare, Ours("spacefold-cast-tables")),
+    (Note, Ours("spacefold-label-fields")),
     // Before `copies` reads a table in its own space.
     (Fold, Ours("spacefold-global-tables")),
     (Fold, Ours("spacefold-load-casts")),
@@ -85,7 +88,7 @@ pub const WHOLE: Phases = Phases { points: &[], phases: &[Prepare, Fold, Claim, 
 pub const AT_START: Phases = Phases { points: &[Point::Start, Point::LinkStart], phases: &[Decide, Prepare] };
 
 /// A table whose address was kept in a local variable shows its readers only now.
-pub const AT_SIMPLIFY: Phases = Phases { points: &[Point::Simplify], phases: &[Prepare] };
+pub const AT_SIMPLIFY: Phases = Phases { points: &[Point::Simplify], phases: &[Prepare, Note] };
 
 /// After inlining, when the fewest calls are left, and before the loop passes, which gain from the folds.
 pub const AT_OPTIMIZE: Phases = Phases { points: &[Point::Optimize], phases: &[Fold] };

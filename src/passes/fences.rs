@@ -13,7 +13,7 @@
 //!
 //! The assembly is empty. The back end takes it for a store.
 
-use crate::analysis::{SinkCheck, synchronises};
+use crate::analysis::{SinkCheck, is_movable_read, synchronises};
 use crate::gpu::{Intrinsic, Memory, Target};
 use crate::host::{Change, Context};
 use crate::ir::{Builder, Function, Inst, Opcode};
@@ -35,11 +35,12 @@ pub fn run(context: &Context, function: Function) {
     if fences.is_empty() || !target.gpu.exists() {
         return;
     }
-    let may_change = |load: &Inst| {
-        !matches!(target.gpu.memory_of(load.operand(0)), Some(Memory::Local | Memory::Constant | Memory::Parameter))
+    let may_change = |read: &Inst| {
+        let memory = read.is(Opcode::Load).then(|| target.gpu.memory_of(read.operand(0))).flatten();
+        !matches!(memory, Some(Memory::Local | Memory::Constant | Memory::Parameter))
     };
-    let (mut check, mut loads) = (SinkCheck::default(), function.instructions().filter(|it| it.is(Opcode::Load)));
-    if loads.any(|load| may_change(&load) && check.may_leave_its_block(load, is_fence) != Some(false)) {
+    let (mut check, mut reads) = (SinkCheck::default(), function.instructions().filter(|&it| is_movable_read(it)));
+    if reads.any(|read| may_change(&read) && check.may_leave_its_block(read, is_fence) != Some(false)) {
         context.applied("GuardedFence", fences[0], || "no load may sink below this function's fences".into());
         fences.into_iter().for_each(|fence| Builder::before(fence).empty_asm(CLOBBER, &[]));
         context.changed(function, Change::Instructions);

@@ -10,10 +10,13 @@
 //! # Why it is sound
 //!
 //! The first load dominates the others, and nothing writes or synchronises between. It comes from the copy of a whole aligned
-//! record, and so does one whose alignment shows where that starts. So the program itself had read all these bytes here.
+//! record, so the program itself had read all these bytes here. Where that record starts must be known on every path, and
+//! LLVM merges the loads of different fields that have one address. So `spacefold-label-fields` notes each load's place in
+//! its record while those of one copy still lie together.
 
 use crate::analysis::{
-    Linear, RECORD_ALIGNMENTS, RECORD_LABELS, claimed_alignment, is_of_a_record, synchronises, visible_alignment,
+    Exposure, Field, Linear, RECORD_ALIGNMENTS, claimed_alignment, is_of_a_record, record_label, synchronises,
+    visible_alignment,
 };
 use crate::cost::{Bid, Model, Rewrite, Stance, words_of};
 use crate::gpu::{self, Intrinsic, MemIntrinsic, Memory, Target};
@@ -34,10 +37,33 @@ pub fn label(context: &Context) {
     };
     for copy in context.module.functions().filter(is_copy).flat_map(|it| it.call_sites()) {
         let Some(length) = copy.operand(2).as_size().filter(|_| !copy.operand(1).is(Opcode::Alloca)) else { continue };
-        let fit =
-            RECORD_ALIGNMENTS.iter().position(|&it| it <= aligned_at(claimed_alignment(copy.slot(1)), length as i64));
-        if let Some(index) = fit.filter(|_| context.may_change(copy.function())) {
-            copy.add_label(RECORD_LABELS[index]);
+        let alignment = aligned_at(claimed_alignment(copy.slot(1)), length as i64);
+        let fit = RECORD_ALIGNMENTS.into_iter().find(|&it| it <= alignment && context.may_change(copy.function()));
+        fit.into_iter().for_each(|it| copy.add_label(&record_label(it)));
+    }
+}
+
+/// An aligned read shows the places of those that follow it in its block.
+pub fn label_fields(context: &Context) {
+    let (layout, is_on) = (context.module.layout(), gpu::of(context.module).exists());
+    for block in context.editable().filter(|_| is_on).flat_map(|function| function.blocks()) {
+        let mut starts = Map::default();
+        for read in block.instructions().filter(|&it| is_of_a_record(it, 8)) {
+            let at = match Intrinsic::of(read) {
+                Some(Intrinsic::Memory(MemIntrinsic::Copy)) => read.slot(1),
+                _ if read.is(Opcode::Load) => read.slot(0),
+                _ => continue,
+            };
+            let place = Linear::constant(at.get(), layout);
+            for alignment in RECORD_ALIGNMENTS {
+                if claimed_alignment(at) >= alignment {
+                    starts.insert((place.base, alignment), place.offset);
+                } else if let Some(start) = starts.get(&(place.base, alignment))
+                    && let Some(size) = size(read)
+                {
+                    read.add_label(&Field { size, offset: place.offset.wrapping_sub(*start), alignment }.label());
+                }
+            }
         }
     }
 }
@@ -75,14 +101,14 @@ pub fn run(context: &Context) {
         }
         let accesses =
             function.instructions().filter(|it| matches!(it.opcode(), Opcode::Load | Opcode::Store | Opcode::Call));
-        accesses.for_each(|access| access.remove_labels(&RECORD_LABELS));
+        accesses.for_each(Inst::remove_labels);
     }
 }
 
 fn size(load: Inst) -> Option<u64> {
     let (layout, ty) = (load.function().module().layout(), load.ty());
-    let is_number = !ty.is_aggregate() && ty.scalar().space().is_none();
-    layout.size_in_bits(ty).filter(|bits| is_number && [8, 16, 32, 64].contains(bits)).map(|bits| bits / 8)
+    let is_number = load.is(Opcode::Load) && !ty.is_aggregate() && ty.scalar().space().is_none();
+    is_number.then(|| layout.size_in_bits(ty))?.filter(|bits| [8, 16, 32, 64].contains(bits)).map(|bits| bits / 8)
 }
 
 fn plan(context: &Context, function: Function) -> Vec<Merge> {
@@ -92,7 +118,7 @@ fn plan(context: &Context, function: Function) -> Vec<Merge> {
         let place = Linear::constant(load.operand(0), layout);
         bases.entry((place.base, load.operand(0).space())).or_default().push((load, place.offset));
     }
-    let mut merges = Vec::new();
+    let (mut merges, mut exposure) = (Vec::new(), None);
     for ((base, _), mut loads) in bases {
         loads.truncate(MOST_LOADS);
         let is_spread = loads.iter().any(|it| it.0.block() != loads[0].0.block());
@@ -100,12 +126,13 @@ fn plan(context: &Context, function: Function) -> Vec<Merge> {
             continue;
         }
         let target = Target::of(context, function);
+        let exposure = exposure.get_or_insert_with(|| Exposure::of(target));
         let is_parameter = base.as_argument().is_some_and(|it| it.attributes().has_any(&["byval", "byref"]));
         let is_far =
             |load: Inst| matches!(target.gpu.memory_of(load.operand(0)), None | Some(Memory::Global | Memory::Shared));
         loads.retain(|it| !is_parameter && is_far(it.0) && size(it.0).is_some());
         while !loads.is_empty() {
-            let merge = RECORD_ALIGNMENTS.iter().find_map(|&width| merge_at_first(&loads, width, &target));
+            let merge = RECORD_ALIGNMENTS.iter().find_map(|&width| merge_at_first(&loads, width, &target, exposure));
             loads.remove(0);
             loads.retain(|it| merge.iter().flat_map(|merge| &merge.loads).all(|merged| merged.0 != it.0));
             merges.extend(merge);
@@ -115,13 +142,18 @@ fn plan(context: &Context, function: Function) -> Vec<Merge> {
 }
 
 /// The loads that the first can take with it, if one of those is in another block.
-fn merge_at_first(loads: &[(Inst, i64)], width: u64, target: &Target) -> Option<Merge> {
+fn merge_at_first(loads: &[(Inst, i64)], width: u64, target: &Target, exposure: &Exposure) -> Option<Merge> {
     let (first, offset) = loads[0];
     let follows = |load: Inst| load == first || target.analyses.dominates(first, load);
-    let shows_the_start = |&&(load, _): &&(Inst, i64)| {
+    let holds_on_every_path = |load: Inst, at: i64| {
+        let field = Field { size: size(first).expect("a number"), offset: offset.wrapping_sub(at), alignment: width };
+        first.has_label(&field.label()) || (load.block() == first.block() && is_unchanged(first, load))
+    };
+    let shows_the_start = |&&(load, at): &&(Inst, i64)| {
         load.alignment() >= width
             && [first, load].iter().all(|&it| is_of_a_record(it, width))
             && follows(load)
+            && holds_on_every_path(load, at)
             && visible_alignment(load.slot(0), width, target) == width
     };
     let start = offset - (offset - loads.iter().find(shows_the_start)?.1).rem_euclid(width as i64);
@@ -135,7 +167,18 @@ fn merge_at_first(loads: &[(Inst, i64)], width: u64, target: &Target) -> Option<
     let is_spread = loads.iter().any(|it| it.0.block() != first.block());
     // The back end would read a half by a narrower load.
     let needs_it_all = width == 8 || [0, 8].iter().all(|half| loads.iter().any(|it| it.1 & 8 == *half));
-    (is_spread && needs_it_all && loads[0].0 == first).then_some(Merge { loads, width })
+    let is_sound = || loads[0].0 == first && !may_become_scalar(&loads, target, exposure);
+    (is_spread && needs_it_all && is_sound()).then_some(Merge { loads, width })
+}
+
+/// Whether the whole could be [a scalar load that is wrong](crate::analysis::scalar_risk), where a field is too narrow for
+/// one. A helper may yet be inlined anywhere.
+fn may_become_scalar(loads: &[(Inst, i64)], target: &Target, exposure: &Exposure) -> bool {
+    let at = loads[0].0.slot(0);
+    target.features.has_scalar_loads
+        && loads.iter().any(|it| size(it.0) < Some(4))
+        && target.gpu.memory_of(at.get()) != Some(Memory::Shared)
+        && (!target.is_in_kernel() || (target.analyses.is_uniform(at.get()) && exposure.may_be_scalar(at)))
 }
 
 /// Whether memory is as it was at `first`, which dominates `load`.

@@ -15,7 +15,7 @@ use crate::cost::growth::Growth;
 use crate::cost::{Rewrite, Stance};
 use crate::gpu::{Target, can_claim};
 use crate::host::{Change, Context};
-use crate::ir::{Block, Builder, Call, Function, Inst, Opcode, Slot, Space, Use, Value};
+use crate::ir::{Block, Builder, Call, Function, Inst, Opcode, Slot, Space, TypeKind, Use, Value};
 use crate::rewrite::{Purpose, as_select, hide_operand};
 use crate::{Map, OrderedMap, Set, reach};
 
@@ -82,12 +82,19 @@ fn plan_one(
     let region = blocks.iter().filter(|&&it| target.analyses.block_dominates(first.block(), it));
     let region: Vec<Inst> = region.flat_map(|block| block.instructions()).take(MOST_INSTRUCTIONS).collect();
     let is_convergent = |inst: &Inst| {
-        inst.as_call().is_some_and(|it| it.has(Slot::Function, "convergent") || it.inline_asm().is_some())
+        // Old code counts on a warp's volatile accesses to keep in step.
+        inst.is_volatile()
+            || inst.as_call().is_some_and(|it| it.has(Slot::Function, "convergent") || it.inline_asm().is_some())
+    };
+    // Stack objects and convergence tokens must stay where they are.
+    let is_unique = |inst: &Inst| {
+        (inst.is(Opcode::Alloca) || inst.ty().kind() == TypeKind::Other) && target.analyses.dominates(first, *inst)
     };
     let is_alike = is_made_of_parameters(condition, &target)
         || (!region.iter().any(is_convergent) && target.analyses.is_uniform(condition));
     let is_simple = reachable.len() == function.blocks().count() && can_copy(function) && !function.has("optsize");
-    (is_simple && Stance::of(function, Rewrite::Spaces) != Stance::Hold).then_some(())?;
+    (is_simple && !region.iter().any(is_unique) && Stance::of(function, Rewrite::Spaces) != Stance::Hold)
+        .then_some(())?;
     let refusal = match region.len() {
         _ if !is_alike => "its threads may choose differently",
         size if size >= MOST_INSTRUCTIONS || !growth.charge_code(context, size) => "the code is too long",

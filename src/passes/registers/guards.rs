@@ -1,8 +1,8 @@
 //! Keeps LLVM from misusing what it learns when an object's values go to registers.
 
 use crate::analysis::{
-    Access, AccessAnalysis, Accesses, Effort, Exposure, Linear, RECORD_LABELS, SinkCheck, may_change_input, roots,
-    visible_alignment,
+    Access, AccessAnalysis, Accesses, Effort, Exposure, Linear, SinkCheck, is_movable_read, may_be_cut,
+    may_change_input, roots, visible_alignment,
 };
 use crate::gpu::Target;
 use crate::host::Context;
@@ -78,22 +78,26 @@ fn is_harmless(accesses: &Accesses) -> bool {
 }
 
 fn loads(function: Function) -> impl Iterator<Item = Inst> {
-    function.instructions().filter(|it| it.is(Opcode::Load))
+    function.instructions().filter(|&it| is_movable_read(it))
 }
 
 /// Whether the load is of `restrict` input, and could sink past a change of that.
 fn may_sink(check: &mut SinkCheck, load: Inst, target: &Target) -> Option<bool> {
     let is_restricted = |root: &Value| root.as_argument().is_some_and(|it| it.attributes().has("noalias"));
-    let is_promised = load.has_scope_beside(&RECORD_LABELS)
+    let is_promised = load.has_alias_scope()
         || load.has_metadata("noalias")
-        || roots(load.operand(0), target).is_none_or(|roots| roots.iter().any(is_restricted));
+        || match load.is(Opcode::Load) {
+            true => roots(load.operand(0), target).is_none_or(|roots| roots.iter().any(is_restricted)),
+            false => load.function().arguments().any(|it| is_restricted(&it.value())),
+        };
     if is_promised { check.may_leave_its_block(load, |it| may_change_input(it, target)) } else { Some(false) }
 }
 
-/// Notes the loads that LLVM is free to sink already.
+/// Notes the loads that LLVM is free to sink already. Of one that it may cut, only a part may be.
 pub fn mark_free_loads(target: &Target) {
     let mut check = SinkCheck::default();
-    let free = loads(target.analyses.function()).filter(|&it| may_sink(&mut check, it, target) == Some(true));
+    let free = loads(target.analyses.function())
+        .filter(|&it| !may_be_cut(it) && may_sink(&mut check, it, target) == Some(true));
     free.for_each(|load| load.add_empty_metadata(SANK_BEFORE));
 }
 

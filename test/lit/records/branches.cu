@@ -49,3 +49,35 @@ extern "C" __global__ void cast_from_bytes(const char *bytes, float *out, float 
   if (cell.kind > 0) out[TID] = cell.x;
   else if (cell.kind < -3) other[TID + 1] = __builtin_sqrtf(cell.z);
 }
+
+// Both arms read the word at 12, which LLVM does once, before the test.
+// CHECK-LABEL: .entry aligned_in_two_ways(
+// CHECK-NOT:   ld.global.v4
+// CHECK:       bra
+extern "C" __global__ void aligned_in_two_ways(const char *const *blobs, float *out, int *other) {
+  const char *blob = blobs[TID];
+  if ((unsigned long)blob % 16 == 0) {
+    Cell cell = *(const Cell *)blob;
+    if (cell.kind > 0) out[TID] = cell.x;
+  } else {
+    struct alignas(16) Other { int a, b, c, d; } next = *(const Other *)(blob + 8);
+    if (next.b > 7) other[TID] = next.d;
+  }
+}
+
+// Another wave writes each message, and the scalar cache would keep its neighbours' old bytes.
+// AMD-LABEL: short_fields_after_a_barrier:
+// AMD:       s_barrier
+// AMD-NOT:   s_load
+// AMD:       global_load
+struct alignas(8) Message { short kind, a, b, c; };
+extern "C" __global__ void short_fields_after_a_barrier(const Message *messages, int count, int *out) {
+  int sum = (long)out;
+#pragma nounroll
+  for (int i = 0; i < count; ++i) {
+    SYNC();
+    Message message = messages[i];
+    if (message.kind == 1) sum += message.a * message.b / message.c;
+  }
+  out[TID] = sum;
+}
