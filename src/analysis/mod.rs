@@ -38,7 +38,7 @@ pub use lanes::differs_by_lane;
 pub use linear::Linear;
 pub use local_spaces::LocalSpaces;
 pub use offsets::{FAR, Offsets};
-pub use records::{Field, RECORD_ALIGNMENTS, is_of_a_record, record_label};
+pub use records::{Field, RECORD_ALIGNMENTS, is_of_a_record, parameter_label, record_label};
 pub use scalar_risk::feeding_values;
 pub use sinking::{SinkCheck, is_movable_read, may_be_cut};
 pub use slices::{Slices, constant_members, place_in_operand};

@@ -1,6 +1,8 @@
 //! What is still known of a load that SROA has cut from the copy of an aligned record.
 
-use crate::ir::Inst;
+use super::linear::Linear;
+use crate::gpu::Target;
+use crate::ir::{Inst, Value};
 
 /// The greatest first.
 pub const RECORD_ALIGNMENTS: [u64; 2] = [16, 8];
@@ -28,4 +30,14 @@ impl Field {
     pub fn label(&self) -> String {
         format!("field.{}.at.{}.of.{}", self.size, self.offset.rem_euclid(self.alignment as i64), self.alignment)
     }
+}
+
+/// The label which says that `address` is `offset` past a multiple of `alignment`, as a fact about the kernel's parameter
+/// that it is computed from. So it holds for all the loads that are cut from a copy, however late.
+pub fn parameter_label(address: Value, offset: i64, alignment: u64, target: &Target) -> Option<String> {
+    let (place, kernel, unit) = (Linear::indexed(address, target.layout), target.analyses.function(), alignment as i64);
+    let index = place.base.as_argument().filter(|_| target.is_in_kernel() && !kernel.is_local())?.index();
+    let start = place.offset.wrapping_sub(offset).rem_euclid(unit);
+    let is_steady = place.terms.iter().all(|term| term.1 % unit == 0);
+    is_steady.then(|| format!("parameter.{index}.plus.{start}.of.{alignment}.in.{}", kernel.name()))
 }

@@ -15,8 +15,8 @@
 //! its record while those of one copy still lie together.
 
 use crate::analysis::{
-    Exposure, Field, Linear, RECORD_ALIGNMENTS, claimed_alignment, is_of_a_record, record_label, synchronises,
-    visible_alignment,
+    Exposure, Field, Linear, RECORD_ALIGNMENTS, claimed_alignment, is_of_a_record, parameter_label, record_label,
+    synchronises, visible_alignment,
 };
 use crate::cost::{Bid, Model, Rewrite, Stance, words_of};
 use crate::gpu::{self, Intrinsic, MemIntrinsic, Memory, Target};
@@ -43,7 +43,7 @@ pub fn label(context: &Context) {
     }
 }
 
-/// An aligned read shows the places of those that follow it in its block.
+/// An aligned read shows the places of those that follow it in its block. A copy that SROA has yet to cut may show its own.
 pub fn label_fields(context: &Context) {
     let (layout, is_on) = (context.module.layout(), gpu::of(context.module).exists());
     for block in context.editable().filter(|_| is_on).flat_map(|function| function.blocks()) {
@@ -58,6 +58,10 @@ pub fn label_fields(context: &Context) {
             for alignment in RECORD_ALIGNMENTS {
                 if claimed_alignment(at) >= alignment {
                     starts.insert((place.base, alignment), place.offset);
+                    if !read.is(Opcode::Load) {
+                        let label = parameter_label(at.get(), 0, alignment, &Target::of(context, block.function()));
+                        label.inspect(|label| read.add_label(label));
+                    }
                 } else if let Some(start) = starts.get(&(place.base, alignment))
                     && let Some(size) = size(read)
                 {
@@ -147,7 +151,9 @@ fn merge_at_first(loads: &[(Inst, i64)], width: u64, target: &Target, exposure: 
     let follows = |load: Inst| load == first || target.analyses.dominates(first, load);
     let holds_on_every_path = |load: Inst, at: i64| {
         let field = Field { size: size(first).expect("a number"), offset: offset.wrapping_sub(at), alignment: width };
-        first.has_label(&field.label()) || (load.block() == first.block() && is_unchanged(first, load))
+        let labels = [Some(field.label()), parameter_label(first.operand(0), field.offset, width, target)];
+        labels.iter().flatten().any(|label| first.has_label(label))
+            || (load.block() == first.block() && is_unchanged(first, load))
     };
     let shows_the_start = |&&(load, at): &&(Inst, i64)| {
         load.alignment() >= width

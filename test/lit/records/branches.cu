@@ -4,6 +4,7 @@
 #include "gpu.h"
 
 struct alignas(16) Cell { float x, y, z; int kind; };
+struct alignas(16) Words { int a, b, c, d; };
 
 // CHECK-LABEL: .entry tagged(
 // CHECK:       ld.global.v4
@@ -16,6 +17,16 @@ extern "C" __global__ void tagged(const Cell *cells, float *out, float *other) {
   Cell cell = cells[TID];
   if (cell.kind > 0) out[TID] = cell.x * cell.y;
   else if (cell.kind < -3) other[TID + 1] = __builtin_sqrtf(cell.z);
+}
+
+// SROA cuts this copy only once the test is inlined.
+// CHECK-LABEL: .entry tested_by_a_helper(
+// CHECK-NOT:   ld.global.b
+// CHECK:       ld.global.v4
+static __device__ bool is_leaf(const Cell &cell) { return cell.kind > 0; }
+extern "C" __global__ void tested_by_a_helper(const Cell *cells, float *out) {
+  Cell cell = cells[TID];
+  if (is_leaf(cell)) out[TID] = cell.x * cell.y * cell.z;
 }
 
 // The record is aligned only where the program has tested that.
@@ -60,8 +71,22 @@ extern "C" __global__ void aligned_in_two_ways(const char *const *blobs, float *
     Cell cell = *(const Cell *)blob;
     if (cell.kind > 0) out[TID] = cell.x;
   } else {
-    struct alignas(16) Other { int a, b, c, d; } next = *(const Other *)(blob + 8);
+    Words next = *(const Words *)(blob + 8);
     if (next.b > 7) other[TID] = next.d;
+  }
+}
+
+// CHECK-LABEL: .entry parameter_aligned_in_two_ways(
+// CHECK-NOT:   ld.global.v4
+// CHECK:       bra
+static __device__ bool is_large(const Words &words) { return words.b > 7; }
+extern "C" __global__ void parameter_aligned_in_two_ways(const char *blob, float *out, int *other, int has_header) {
+  if (!has_header) {
+    Cell cell = *(const Cell *)blob;
+    if (is_leaf(cell)) out[TID] = cell.x;
+  } else {
+    Words words = *(const Words *)(blob + 8);
+    if (is_large(words)) other[TID] = words.d;
   }
 }
 
