@@ -65,3 +65,17 @@ fn with_a_toolkit_nvlink_tells_a_callee_s_registers_and_stack() {
     let unit = &json(&scratch.spacefold(&arguments).succeeds())["units"][0];
     assert!(change(unit, "registers").1 > 80 && change(unit, "stack_bytes").1 >= 256, "{unit:#}");
 }
+
+#[test]
+fn openmp_is_measured_in_its_link() {
+    let scratch = Scratch::new();
+    scratch.write("offload.c", "void set(int **rows) {\n#pragma omp target is_device_ptr(rows)\n**rows = 1;\n}");
+    for arch in ["--arch=sm_80", "--arch=gfx942"] {
+        let text =
+            scratch.spacefold(&["report", "--no-ptxas", "offload.c", arch, "--", "-fopenmp", "-nogpulib"]).succeeds();
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        // With no runtime, the kernel's calls into it are named, once.
+        assert!(text.matches("not all of").count() == 1 && text.contains("--json lists 1 more"), "{text}");
+        assert!(text.contains("1 kernel: 0 worse") && !text.contains("BeforeLink"), "{text}");
+    }
+}

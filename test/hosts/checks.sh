@@ -135,6 +135,7 @@ host_openmp() {
   fi
   CARGO_TARGET_DIR=$root/target/llvm19 "$root/scripts/install" --prefix "$work/19" --profile dev --llvm 19
   local prefix=$work/19 arch offload flags
+  refuses "LLVM 19.* is loading it" clang-19 "${hip[@]}" -S "$inputs/gather.cu" "-fpass-plugin=$plugin"
   eval "flags=($("$prefix/bin/spacefold" flags --openmp --options max-clones=4))"
   for arch in gfx942 sm_80; do
     offload=(-O2 -fopenmp "--offload-arch=$arch" -nogpulib "--cuda-path=$cuda" "-L$LIBRARY_PATH" -lomptarget.devicertl)
@@ -143,7 +144,7 @@ host_openmp() {
     has_generic ./*"$arch".s
     clang-19 "${offload[@]}" -fPIC -shared "${flags[@]}" -Wl,--save-temps "$project/offload.c"
     has_no_generic ./*"$arch".s
-    "$prefix/bin/spacefold" report "$project/offload.c" --max-generic 0 -- "${offload[@]}" -foffload-lto
+    "$prefix/bin/spacefold" report "$project/offload.c" --max-generic 0 -- "${offload[@]}"
     build -DLANGUAGE=C -DCMAKE_C_COMPILER=clang-19 -DSPACEFOLD_OPENMP=ON \
       "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--save-temps" "-DCMAKE_C_FLAGS=${offload[*]}"
     has_no_generic ./*"$arch".s

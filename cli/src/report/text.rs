@@ -52,8 +52,7 @@ pub fn render(units: &[Measured], summary: &Summary) -> String {
             [other] => format!(", linked with {other}"),
             others => format!(", linked with {} files", others.len()),
         };
-        let gaps = unit.kernels.iter().flat_map(|kernel| kernel.uncounted.iter().map(move |gap| (kernel, gap)));
-        let gaps = gaps.map(|(it, gap)| short_sentence(&format!("not all of {} is counted: {gap}", short(&it.name))));
+        let gaps = unit.kernels.iter().filter_map(uncounted);
         let notes = unit.notes.iter().cloned().chain(gaps).map(|note| wrap(&format!("note: {note}"), "  "));
         paragraphs.push([format!("{} ({}{link})", unit.file, unit.arch)].into_iter().chain(notes).collect());
         paragraphs.push(kernel_lines(&unit.kernels));
@@ -72,6 +71,12 @@ pub fn render(units: &[Measured], summary: &Summary) -> String {
         paragraphs.push(summary_lines(&kernels, summary));
     }
     paragraphs.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn uncounted(kernel: &Kernel) -> Option<String> {
+    let (first, others) = kernel.uncounted.split_first()?;
+    let more = if others.is_empty() { String::new() } else { format!("; --json lists {} more", others.len()) };
+    Some(short_sentence(&format!("not all of {} is counted: {first}", short(&kernel.name))) + &more)
 }
 
 fn summary_lines(kernels: &[&Kernel], summary: &Summary) -> Vec<String> {

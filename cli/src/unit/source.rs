@@ -34,8 +34,10 @@ pub fn of_file(file: &Path, setting: &Setting) -> Result<Vec<Unit>> {
     };
 
     let mut arguments = vec!["-O3".to_owned()];
-    if let Some(arch) = setting.arch.filter(|_| vendor.is_none() && has(&["-fopenmp"])) {
-        arguments.push(format!("--offload-arch={arch}"));
+    if vendor.is_none() && has(&["-fopenmp"]) && !has(&["-target", "--target"]) {
+        // As `spacefold flags --openmp` builds it.
+        arguments.push("-foffload-lto".to_owned());
+        arguments.extend(setting.arch.map(|arch| format!("--offload-arch={arch}")));
     } else if let Some(gpu) = vendor {
         if setting.arch.is_some() || !has(&["--offload-arch", "--cuda-gpu-arch"]) {
             arguments.push(format!("--offload-arch={}", setting.arch.unwrap_or(gpu.default_arch())));
