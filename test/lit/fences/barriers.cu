@@ -1,6 +1,7 @@
 // Each kernel reads its neighbour's word between two barriers. A store that we remove or narrow had held that load there.
 // RUN: %hip --cuda-device-only -O3 -S -I %S/../../cases %s -o - | FileCheck %s
-// RUN: %cuda --cuda-device-only -O3 -S -I %S/../../cases %s -o - | FileCheck %s --check-prefix=PTX
+// NVPTX has had fences since LLVM 20.
+// RUN: %if llvm20+ %{ %cuda --cuda-device-only -O3 -S -I %S/../../cases %s -o - | FileCheck %s --check-prefix=PTX %}
 #include "gpu.h"
 
 #ifdef __HIP__

@@ -1,4 +1,6 @@
-; RUN: %opt %nvptx -passes=spacefold-infer %s | llc %nvptx -mattr=+ptx80 | FileCheck %s
+; RUN: %opt %nvptx -passes=spacefold-infer %s | llc %nvptx -mattr=+ptx80 \
+; RUN:   | FileCheck %s -DARGUMENT=%if llvm21+ %{red.global%} %else %{red%}
+; Before LLVM 21, the target does not say that a kernel's argument is global.
 
 @tile = internal addrspace(3) global [64 x i64] poison
 
@@ -6,7 +8,7 @@
 ; CHECK:       mbarrier.init.shared.b64
 ; CHECK:       ldmatrix.sync.aligned.m8n8.x1.shared.b16
 ; CHECK:       red.shared.add.u32
-; CHECK:       red.global.add.u32
+; CHECK:       [[ARGUMENT]].add.u32
 ; CHECK:       st.u64
 ; CHECK:       red.add.u32
 define ptx_kernel void @named(ptr %out, i1 %c) {

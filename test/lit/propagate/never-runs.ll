@@ -1,5 +1,6 @@
 ; RUN: %opt %amdgpu -passes=spacefold -S %s | FileCheck %s --implicit-check-not='to ptr addrspace(3)'
-; RUN: %opt %amdgpu -O3 -S %s | FileCheck %s --check-prefix=O3
+; LLVM 20 and 21 move the store to constant memory by themselves.
+; RUN: %if llvm22+ %{ %opt %amdgpu -O3 -S %s | FileCheck %s --check-prefix=O3 %}
 ; Code that never runs may contradict what is known of a pointer. It must still be code that the target has.
 
 @table = addrspace(4) externally_initialized global [16 x i32] zeroinitializer
