@@ -94,6 +94,11 @@ fn build() -> Result<()> {
 fn c_interface() -> Result<Vec<PathBuf>> {
     let (libraries, out) = (PathBuf::from(llvm_config("--libdir")?), PathBuf::from(env::var("OUT_DIR")?));
     let mut objects = Vec::new();
+    // Conda's hosts are linked to libLLVM too. Its objects are compiled with `-fno-plt`, so their calls are bound at once,
+    // and another LLVM could not load the plugin to be told that it is the wrong one.
+    if libraries.with_file_name("conda-meta").exists() {
+        return Ok(objects);
+    }
     for (library, member) in C_INTERFACE.into_iter().filter(|(library, _)| libraries.join(library).exists()) {
         let mut extract = cc::Build::new().get_archiver();
         let status = extract.current_dir(&out).arg("x").arg(libraries.join(library)).arg(member).status()?;
