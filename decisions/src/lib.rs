@@ -15,10 +15,14 @@ pub enum Rewrite {
     Spaces,
     /// Stack objects go, into registers or to the memory that they copy.
     Stack,
-    /// Loads become read-only, and are not repeated.
+    /// Loads become read-only or wider, and are not repeated.
     Loads,
     /// Arithmetic moves up to its inputs.
     Arithmetic,
+}
+
+impl Rewrite {
+    pub const ALL: [Self; 4] = [Self::Spaces, Self::Stack, Self::Loads, Self::Arithmetic];
 }
 
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]

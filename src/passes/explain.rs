@@ -11,6 +11,8 @@ use crate::ir::{Call, Inst, Opcode, Space, Value};
 
 /// The most values that are looked at to tell what an index is made of.
 const MOST_TERMS: usize = 64;
+/// In instructions.
+const LONGEST_COPY_LOOP: usize = 12;
 
 /// A remark's name, the instruction to blame, and the words after "stays".
 type Cause = (&'static str, Option<Inst>, String);
@@ -65,15 +67,20 @@ fn cause(accesses: &Accesses) -> Cause {
         return ("VolatileObject", Some(access), "an access is volatile or atomic".into());
     }
     let varying = accesses.list.iter().filter(|access| access.offsets.single().is_none()).map(|access| access.site);
+    let (whole, varying): (Vec<_>, Vec<_>) = varying.partition(|&site| is_in_expanded_copy(site));
     let own: Set<Value> = accesses.pointers.iter().map(|pointer| pointer.0).collect();
-    let (counted, chosen): (Vec<_>, Vec<_>) = varying.partition(|&site| follows_a_counter(site, &own));
+    let (counted, chosen): (Vec<_>, Vec<_>) = varying.into_iter().partition(|&site| follows_a_counter(site, &own));
     match (first(&mut chosen.into_iter()), first(&mut counted.into_iter())) {
         (Some(access), _) if is_copy(accesses, &own) => {
             ("IndexedCopy", Some(access), "it is a copy, with an index that is known only at run time".into())
         }
         (Some(access), _) => ("RunTimeIndex", Some(access), "its index is known only at run time".into()),
         (_, Some(access)) => ("LoopNotUnrolled", Some(access), "a loop that indexes it is not unrolled".into()),
-        _ => ("NotSplit", first(&mut sites()), "it is used as a whole, or is chosen among others".into()),
+        _ => (
+            "NotSplit",
+            first(&mut whole.into_iter().chain(sites())),
+            "it is used as a whole, or is chosen among others".into(),
+        ),
     }
 }
 
@@ -88,13 +95,32 @@ fn is_copy(accesses: &Accesses, own: &Set<Value>) -> bool {
         || loaded().any(|write| follows_a_counter(write.site, own))
 }
 
+/// Whether the access is in a loop that [stands for](crate::rewrite::transfer) a `memcpy` or a `memset`. All of such a
+/// loop is at the call's place in the source, and its counter is itself the offset in bytes.
+fn is_in_expanded_copy(access: Inst) -> bool {
+    let body = Vec::from_iter(access.block().instructions().take(LONGEST_COPY_LOOP + 1));
+    let is_counter = |it: Value| it.as_inst().is_some_and(|it| it == body[0] || it == body[1]);
+    let is_part = |inst: &Inst| match inst.opcode() {
+        Opcode::GetElementPtr => inst.operands().count() == 2 && is_counter(inst.operand(1)),
+        Opcode::Load | Opcode::Store => inst.location() == body[1].location(),
+        _ => inst.as_call().is_none(),
+    };
+    (2..=LONGEST_COPY_LOOP).contains(&body.len())
+        && body[0].is(Opcode::Phi)
+        && body[1].is(Opcode::Add)
+        && access.block().predecessors().any(|block| block == access.block())
+        && body.iter().all(is_part)
+}
+
 /// Whether the addresses that `access` has in the object are made of constants and loop counters alone.
 fn follows_a_counter(access: Inst, own: &Set<Value>) -> bool {
     let pointers = addresses(access).into_iter().map(|address| access.operand(address.index));
     let (mut work, mut seen) = (Vec::from_iter(pointers.filter(|pointer| own.contains(pointer))), Set::default());
     let mut has_counter = false;
     while let Some(value) = work.pop() {
-        if value.is_constant() || value.is(Opcode::Alloca) || !seen.insert(value) {
+        // A call that gives the object's address is one of our pins.
+        let is_object = value.is(Opcode::Alloca) || (value.is(Opcode::Call) && own.contains(&value));
+        if value.is_constant() || is_object || !seen.insert(value) {
             continue;
         }
         let is_arithmetic = |inst: &Inst| inst.as_call().is_none() && addresses(*inst).is_empty();

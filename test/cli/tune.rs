@@ -122,3 +122,30 @@ fn a_failure_loses_no_decision() {
     let (_, stderr) = scratch.spacefold(&[&["tune", "--no-ptxas", "two.cu", "--"], CUDA].concat()).exits(2);
     assert!(stderr.contains("tuning needs the registers") && decisions(&scratch) == tuned, "{stderr}");
 }
+
+#[test]
+fn a_record_that_costs_registers_is_named_and_held_back() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "two.cu",
+        r#"struct alignas(16) Cell { float x, y, z; int kind; };
+           extern "C" __attribute__((global)) void tagged(const Cell *cells, float *out, float *other) {
+             Cell cell = cells[__nvvm_read_ptx_sreg_tid_x()];
+             if (cell.kind > 0) *out = cell.x * cell.y;
+             else if (cell.kind < -3) other[1] = __builtin_sqrtf(cell.z);
+           }"#,
+    );
+    let remaining = || json(&run(&scratch, &["report", "--json"]).succeeds())["units"][0]["remaining"].clone();
+    scratch.write_ptxas("nothing");
+    assert_eq!(remaining(), serde_json::json!([]));
+
+    scratch.write_ptxas(r"ld\.global\.v4");
+    let entry = &remaining()[0];
+    assert!(
+        entry["cause"] == "WholeRecord" && entry["location"]["line"] == 3 && entry["advice"].is_string(),
+        "{entry}"
+    );
+    run(&scratch, &["tune"]).succeeds();
+    assert!(decisions(&scratch).contains("hold = [\"loads\"]"));
+    run(&scratch, &["report", "--no-worse", "--decisions=spacefold.toml"]).succeeds();
+}

@@ -41,8 +41,10 @@ pub struct Location {
     pub column: u32,
 }
 
-/// The one remark of a rewrite that is kept. There is one for each kernel and exported function.
+/// There is one for each kernel and exported function.
 pub const FINGERPRINT: &str = "Fingerprint";
+/// Remarks of rewrites that were made, and that can cost a kernel registers while no other figure shows them.
+pub const HIDDEN_COSTS: [&str; 2] = ["WholeRecord", "GuardedFence"];
 
 impl Remark {
     pub fn message(&self) -> String {
@@ -61,10 +63,11 @@ pub fn read(record: &Path, unit: usize) -> Result<Vec<Remark>> {
 
 pub fn parse(record: &str, unit: usize) -> Result<Vec<Remark>> {
     let mut remarks = Vec::new();
+    let is_kept = |name: &str| name == FINGERPRINT || HIDDEN_COSTS.contains(&name);
     for document in serde_norway::Deserializer::from_str(record) {
         match Option::deserialize(document).context("cannot read the remarks")? {
             Some(Document::Missed(remark)) => remarks.push(Remark { unit, ..remark }),
-            Some(Document::Passed(remark)) if remark.name == FINGERPRINT => remarks.push(Remark { unit, ..remark }),
+            Some(Document::Passed(remark)) if is_kept(&remark.name) => remarks.push(Remark { unit, ..remark }),
             _ => {}
         }
     }

@@ -1,4 +1,4 @@
-//! What the user could change, for each name that the plugin gives a missed-optimisation remark.
+//! What the user could change, for each name that the plugin gives a remark that the report shows.
 
 pub fn for_cause(name: &str) -> Option<&'static str> {
     Some(match name {
@@ -33,6 +33,14 @@ pub fn for_cause(name: &str) -> Option<&'static str> {
         "Registers" => {
             "The price in registers is an estimate, so run `spacefold tune` to let the back end judge. Or give the kernel \
              __launch_bounds__ for the blocks that it is launched with."
+        }
+        "WholeRecord" => {
+            "A record's fields now hold registers from its first use on, which may be why the kernel loses. Run \
+             `spacefold tune`, which can hold this back, or copy only the fields that a branch uses, in that branch."
+        }
+        "GuardedFence" => {
+            "The guard is needed once the plugin has changed the function, and may be why the kernel loses. Use a value \
+             before the fence or load it after, or run `spacefold tune`, which can leave the kernel as stock."
         }
         "StaysOnStack" => {
             "Run `spacefold tune`, which allows more registers and code for an object and keeps what proves better. The \

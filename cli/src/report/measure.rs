@@ -11,7 +11,7 @@ use crate::assembly::{Cost, Gap, Gpu};
 use crate::names::demangle;
 use crate::process::first_error;
 use crate::program::{Build, Program, Tools};
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, loses};
 
 const LINKED_ALONE: &str = "relocatable device code is measured as a link of this one file; --link names the others";
 
@@ -73,6 +73,11 @@ pub fn measure(
                 name,
             }
         });
+        let kernels: Vec<_> = kernels.collect();
+        let losing = kernels.iter().filter(|it| it.before.is_some_and(|before| loses(&before, &it.after)));
+        let losing = losing.map(|kernel| kernel.symbol.as_str()).collect();
+        let remaining =
+            if unit.is_left_to_nvcc() { Vec::new() } else { remaining::of(unit.gpu, &own, &losing, &after.remarks) };
         let others = program.units.iter().enumerate().filter(|other| other.0 != index);
         let is_alone = unit.relocatable && program.units.len() == 1;
         Measured {
@@ -86,8 +91,8 @@ pub fn measure(
                 .cloned()
                 .chain(is_alone.then(|| LINKED_ALONE.into()))
                 .collect(),
-            kernels: kernels.collect(),
-            remaining: if unit.is_left_to_nvcc() { Vec::new() } else { remaining::of(unit.gpu, &own, &after.remarks) },
+            kernels,
+            remaining,
         }
     });
     Ok(measured.collect())

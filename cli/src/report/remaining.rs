@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::advice;
 use crate::assembly::{self, Gpu, Kernel};
 use crate::names::demangle;
-use crate::program::remarks::{FINGERPRINT, Location, Remark};
+use crate::program::remarks::{FINGERPRINT, HIDDEN_COSTS, Location, Remark};
 
 /// The pass that gives each stack object its cause.
 const EXPLAIN: &str = "spacefold-explain";
@@ -32,6 +32,8 @@ struct Function<'a> {
     generic_accesses: u64,
     /// The most that a kernel which reaches it has.
     stack_bytes: u64,
+    /// A kernel that reaches it is worse than stock.
+    is_losing: bool,
     remarks: Vec<&'a Remark>,
 }
 
@@ -43,16 +45,18 @@ enum Subject {
     Other,
 }
 
-/// The entries for some kernels, each once. Code that none of them reaches never runs, and has none.
-pub fn of(gpu: Gpu, kernels: &[(&String, &Kernel)], remarks: &[Remark]) -> Vec<Remaining> {
+/// The entries for some kernels, each once. Code that none of them reaches never runs, and has none. `losing` has the
+/// symbols of those that are worse than stock.
+pub fn of(gpu: Gpu, kernels: &[(&String, &Kernel)], losing: &BTreeSet<&str>, remarks: &[Remark]) -> Vec<Remaining> {
     // NVPTX spells the dots in a private name as "_$_", and AMDGPU hides one behind ".L".
     let in_ir = |name: &str| name.trim_start_matches(".L").replace("_$_", ".");
     let mut functions: BTreeMap<_, Function> = BTreeMap::new();
-    for (_, kernel) in kernels {
+    for (symbol, kernel) in kernels {
         for (name, generic_accesses) in &kernel.reaches {
             let function = functions.entry(in_ir(name)).or_default();
             function.generic_accesses = *generic_accesses.max(&function.generic_accesses);
             function.stack_bytes = function.stack_bytes.max(kernel.cost.stack_bytes);
+            function.is_losing |= losing.contains(symbol.as_str());
         }
     }
     for remark in remarks {
@@ -126,6 +130,7 @@ impl Function<'_> {
             (_, "InlineAssembly") => {
                 (Subject::Access, has_generic && assembly::generic_accesses(gpu, message.split_once(": ")?.1) > 0)
             }
+            (_, name) if HIDDEN_COSTS.contains(&name) => (Subject::Other, self.is_losing),
             (_, "DynamicStack") => (Subject::Stack, true),
             (_, "IndexedCopy") => (Subject::Stack, has_stack && !of_size(&|it| it.name == "KeptCopy")),
             (_, "KeptCopy") => {
@@ -183,7 +188,8 @@ mod tests {
         ];
         let mut kernel = Kernel::default();
         kernel.reaches = [("_Z1fPi_$_1", 2), ("silent", 1), ("resolved_later", 0)].map(|it| (it.0.into(), it.1)).into();
-        let listed = of(Gpu::Nvptx, &[(&"silent".into(), &kernel)], &parse(&record.concat(), 0).unwrap());
+        let listed =
+            of(Gpu::Nvptx, &[(&"silent".into(), &kernel)], &BTreeSet::new(), &parse(&record.concat(), 0).unwrap());
         let summary: Vec<_> =
             listed.iter().map(|it| (it.function.as_str(), it.cause.as_str(), it.advice.is_some())).collect();
         assert_eq!(

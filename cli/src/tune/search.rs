@@ -85,7 +85,7 @@ impl Search {
     fn variant(&self, round: usize, is_last: bool) -> Variant {
         let mut variant = self.best.clone();
         match self.steps.get(round) {
-            _ if is_last && self.loses(&self.cost) => variant.hold = vec![Spaces, Stack, Loads, Arithmetic],
+            _ if is_last && self.loses(&self.cost) => variant.hold = Rewrite::ALL.into(),
             // Holding back more is seldom a gain.
             Some(Step::Hold(rewrite)) if self.loses(&self.cost) => variant.hold.push(*rewrite),
             Some(Step::Push(rewrite)) => variant.push.push(*rewrite),
