@@ -13,7 +13,7 @@ pub mod transfer;
 mod web;
 
 pub use access::{forget_the_object, keep_vector_load, set_address};
-pub use choice::as_select;
+pub use choice::{access_on_each_path, as_select};
 pub use implicit_inputs::{note_shared_variables, recheck_apertures};
 pub use narrow::{Facts, Left, Plan, Rest};
 pub use opaque::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers};

@@ -1,4 +1,4 @@
-//! Undoes InstCombine's merging of loads from different spaces into one load of a phi.
+//! Undoes InstCombine's merging of loads from different spaces into one load of a phi or a select.
 //!
 //! ```text
 //! %p = phi ptr [ %stack, %a ], [ %global, %b ]    =>    %v = phi float [ %from.a, %a ], [ %from.b, %b ]
@@ -6,15 +6,17 @@
 //! ```
 //!
 //! Each predecessor leads only to this block, and nothing before the load writes or may stop, so the same load happens
-//! on the same paths, of the same memory. After a synchronisation, no load of a `restrict` argument is made: it could
-//! become a read-only one.
+//! on the same paths, of the same memory. Only a field of a kernel's parameter, which can always be read, is loaded on other
+//! paths too. No load of a `restrict` argument is made that could become a read-only one of bytes that change.
 
 use std::cell::LazyCell;
 
-use crate::analysis::{Linear, after_synchronising};
+use crate::Map;
+use crate::analysis::{Exposure, Linear, after_synchronising};
+use crate::gpu::Target;
 use crate::host::{Change, Context};
-use crate::ir::{Function, Inst, Opcode};
-use crate::rewrite::Facts;
+use crate::ir::{Builder, Function, Inst, Opcode, Value, aligned_at};
+use crate::rewrite::{Facts, access_on_each_path};
 
 /// With more edges, one generic load is smaller than a specific one on each.
 const MAX_EDGES: usize = 4;
@@ -22,38 +24,87 @@ const MAX_EDGES: usize = 4;
 pub fn run(context: &Context, function: Function, facts: &Facts) {
     let leaves_memory_alone = |inst: &Inst| !inst.may_write_memory() && inst.as_call().is_none();
     let heads = function.blocks().flat_map(|block| block.instructions().take_while(leaves_memory_alone));
-    let loads: Vec<_> = heads.filter_map(|load| Some((load, mixed_phi(load, facts)?))).collect();
-    let late = LazyCell::new(|| after_synchronising(function));
-    for (load, phi) in loads {
-        let is_restricted = |address| Linear::indexed(address, context.module.layout()).may_be_restricted();
-        if (phi.operands().any(is_restricted) && late.contains(&load)) || !context.permits("SplitLoad", load) {
-            continue;
-        }
-        let values = phi.duplicate_before(phi, load.ty());
-        for (index, address) in phi.operands().enumerate() {
-            let copy = load.duplicate_before(phi.point_of_use(index), load.ty());
-            copy.set_operand(0, address);
-            values.set_operand(index, copy.value());
-        }
+    let target = Target::of(context, function);
+    let mut loads = Vec::from_iter(heads.filter(|&load| is_of_a_mixed_phi(load, facts, &target)));
+    let chooser = function.instructions().filter(|_| target.is_in_kernel());
+    loads.extend(chooser.filter(|&load| is_of_a_parameter_or_memory(load, facts, &target)));
+
+    let (late, exposure) = (LazyCell::new(|| after_synchronising(function)), Exposure::of(target));
+    let is_restricted = |address| Linear::indexed(address, target.layout).may_be_restricted();
+    loads.retain(|&load| {
+        let is_late = load.operand(0).operands().any(is_restricted) && late.contains(&load);
+        !is_late && !exposure.may_be_stale(load.slot(0)) && context.permits("SplitLoad", load)
+    });
+    let mut change = Change::Nothing;
+    for load in loads {
         context.applied("SplitLoad", load, || "load from one of several spaces is made on each path".into());
-        values.take_name(load.value());
-        load.replace_with(values.value());
-        phi.erase();
-        context.changed(function, Change::Instructions);
+        let choice = load.operand(0).as_inst().expect("a choice");
+        if choice.is(Opcode::Phi) {
+            load_on_each_edge(load, choice, &target);
+            change = change.max(Change::Instructions);
+        } else {
+            access_on_each_path(load.slot(0));
+            change = Change::ControlFlow;
+        }
+        choice.erase();
     }
+    context.changed(function, change);
 }
 
-/// The address of `load`, if that is a phi of its block which merges known spaces for it alone.
-fn mixed_phi(load: Inst, facts: &Facts) -> Option<Inst> {
+fn load_on_each_edge(load: Inst, phi: Inst, target: &Target) {
+    let (values, mut copies) = (phi.duplicate_before(phi, load.ty()), Map::default());
+    for (index, address) in phi.operands().enumerate() {
+        let end = phi.point_of_use(index);
+        let copy = copies.entry(end).or_insert_with(|| match field_alignment(address, load, target) {
+            Some(alignment) => Builder::before(end).load(load.ty(), address, alignment.min(load.alignment())),
+            None => {
+                let copy = load.duplicate_before(end, load.ty());
+                copy.set_operand(0, address);
+                copy
+            }
+        });
+        values.set_operand(index, copy.value());
+    }
+    values.take_name(load.value());
+    load.replace_with(values.value());
+}
+
+/// The alignment of `address`, if the load would there lie inside a parameter that its kernel never writes.
+fn field_alignment(address: Value, load: Inst, target: &Target) -> Option<u64> {
+    let place = Linear::constant(address, target.layout);
+    let parameter = place.base.as_argument().filter(|&it| target.gpu.is_in_parameter_memory(it))?.attributes();
+    let end = u64::try_from(place.offset).ok()?.checked_add(target.layout.store_size(load.ty())?)?;
+    let is_inside = parameter.has("readonly") && end <= target.layout.alloc_size(parameter.ty("byval")?)?;
+    is_inside.then(|| aligned_at(parameter.number("align").unwrap_or(1), place.offset))
+}
+
+/// The load's address, if that is such a choice, for it alone, and in no one space.
+fn mixed_choice(load: Inst, kind: Opcode, facts: &Facts) -> Option<Inst> {
     // A loaded pointer has facts of its own, which its replacement would lack.
-    let is_plain = load.is(Opcode::Load) && !load.is_atomic() && load.space().is_none();
-    let phi = is_plain.then(|| load.operand(0).as_inst())??;
+    let is_plain = load.is(Opcode::Load) && !load.is_atomic() && !load.is_volatile() && load.space().is_none();
+    let choice = is_plain.then(|| load.operand(0).as_inst())??;
+    (choice.is(kind) && choice.first_uses(2).len() == 1 && !facts.contains_key(&choice.value())).then_some(choice)
+}
+
+fn is_of_a_mixed_phi(load: Inst, facts: &Facts, target: &Target) -> bool {
+    let Some(phi) = mixed_choice(load, Opcode::Phi, facts).filter(|it| it.block() == load.block()) else {
+        return false;
+    };
     let is_known =
         |index| facts.contains_key(&phi.operand(index)) && phi.incoming_block(index).successors().count() == 1;
-    let is_merge = phi.is(Opcode::Phi) && phi.block() == load.block() && phi.first_uses(2).len() == 1;
-    let can_split = || {
-        phi.operand_count() <= MAX_EDGES
-            && (0..phi.operand_count()).all(|index| is_known(index) && phi.point_of_use(index).opcode() == Opcode::Br)
+    let can_load = |index| {
+        phi.point_of_use(index).opcode() == Opcode::Br
+            && (is_known(index) || field_alignment(phi.operand(index), load, target).is_some())
     };
-    (is_merge && !facts.contains_key(&phi.value()) && can_split()).then_some(phi)
+    phi.operand_count() <= MAX_EDGES && (0..phi.operand_count()).all(can_load)
+}
+
+/// A select gets a branch only where one arm is a parameter's field, which then costs no access.
+fn is_of_a_parameter_or_memory(load: Inst, facts: &Facts, target: &Target) -> bool {
+    mixed_choice(load, Opcode::Select, facts).is_some_and(|select| {
+        let suits = |(field, other): (usize, usize)| {
+            field_alignment(select.operand(field), load, target).is_some() && facts.contains_key(&select.operand(other))
+        };
+        [(1, 2), (2, 1)].into_iter().any(suits)
+    })
 }

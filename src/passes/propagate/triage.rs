@@ -2,9 +2,12 @@
 //! About half of all real modules have none of the latter.
 
 use crate::Map;
-use crate::analysis::{Derivation, addresses, unnamed_addresses};
+use crate::analysis::{Derivation, Linear, addresses, unnamed_addresses};
 use crate::gpu::{Intrinsic, Memory, Target};
 use crate::ir::{Function, Opcode, Space, Value};
+
+/// The most uses of a number that are looked at.
+const MOST_CASTS: usize = 16;
 
 /// A wrong "no" costs only precision: the function compiles as it would without the plugin.
 pub fn needs_work(target: &Target, function: Function) -> bool {
@@ -71,9 +74,22 @@ fn root_space(root: Value, target: &Target) -> Option<Space> {
     let gpu = target.gpu;
     if root.as_argument().is_some_and(|parameter| gpu.is_in_parameter_memory(parameter)) {
         gpu.space(Memory::Parameter)
-    } else if root.as_variable().is_some() {
+    } else if root.as_variable().is_some() || is_marked_by_the_back_end(root, target) {
         gpu.space(Memory::Global)
     } else {
         target.analyses.assumed_space(root)
     }
+}
+
+/// NVPTX takes a pointer in a kernel's parameter for global, and also a number there that is only made a pointer.
+fn is_marked_by_the_back_end(root: Value, target: &Target) -> bool {
+    let passed = if root.is(Opcode::IntToPtr) { root.operand(0) } else { root };
+    let is_passed = match passed.is(Opcode::Load) {
+        true => Linear::indexed(passed.operand(0), target.layout).base.as_argument().is_some_and(|parameter| {
+            target.gpu.is_in_parameter_memory(parameter) && parameter.attributes().has("readonly")
+        }),
+        false => passed != root && passed.as_argument().is_some() && target.is_in_kernel(),
+    };
+    let is_only_cast = || passed.first_uses(MOST_CASTS).iter().all(|at| at.user.is(Opcode::IntToPtr));
+    target.features.infers_spaces_late && is_passed && (passed == root || is_only_cast())
 }

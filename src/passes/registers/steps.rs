@@ -2,12 +2,11 @@
 
 use super::guards::hide_what_is_passed;
 use super::survey::{Means, Step, survey};
-use crate::analysis::Linear;
 use crate::cost::growth::Growth;
 use crate::gpu::Target;
 use crate::host::{Change, Context};
-use crate::ir::{Builder, Call, Function, Inst, Slot, Use, Value};
-use crate::rewrite::as_select;
+use crate::ir::{Call, Function, Slot};
+use crate::rewrite::access_on_each_path;
 use crate::{OrderedSet, Set};
 
 /// Tells our request to unroll a loop from a user's.
@@ -61,7 +60,7 @@ pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mu
                     ["llvm.loop.unroll.full", UNROLLED].into_iter().for_each(|name| cycle.mark(name));
                 }
             }
-            Step::Branch(at) if seen.insert(at.user) => branch(at),
+            Step::Branch(at) if seen.insert(at.user) => access_on_each_path(at),
             Step::Expand(transfer) if seen.insert(transfer.call.value()) => transfer.expand_in_line(),
             Step::Select(ref index) => index.select(),
             // Another object's cut would outdate this one's copies.
@@ -82,35 +81,4 @@ pub fn has_marks(context: &Context, function: Function) -> bool {
     let is_header = |block| analyses.loop_around(block).filter(|it| it.header == block);
     function.blocks().filter_map(is_header).any(|it| it.has_mark(UNROLLED))
         || function.calls().any(|call: Call| call.attributes(Slot::Function).has("alwaysinline"))
-}
-
-/// Makes an access through a choice of addresses on two paths: one with the first arm, and one with the others.
-fn branch(at: Use) {
-    let access = at.inst().expect("an instruction's use");
-    let (builder, head) = (Builder::before(access), access.block());
-    let choice = Linear::indexed(at.get(), builder.layout()).base;
-    let (condition, arms) = as_select(choice.as_inst().expect("a choice"));
-    let steps: OrderedSet<Inst> = std::iter::successors(Some(at.get()), |&it| (it != choice).then(|| it.operand(0)))
-        .take_while(|&it| it != choice)
-        .filter_map(Value::as_inst)
-        .collect();
-    let end = access.split_block("choice.end");
-    let blocks = ["choice.first", "choice.other"].map(|name| builder.block(name, end));
-    builder.move_to(head);
-    builder.branch(condition, blocks[0], blocks[1]);
-    let copies = [0, 1].map(|side| {
-        builder.move_to(blocks[side]);
-        let jump = builder.jump(end);
-        let copy_with = |inst: Inst, index, pointer| {
-            let copy = inst.duplicate_before(jump, inst.ty());
-            copy.set_operand(index, pointer);
-            copy.value()
-        };
-        let address = steps.iter().rev().fold(arms[side], |pointer, &step| copy_with(step, 0, pointer));
-        (copy_with(access, at.index, address), blocks[side])
-    });
-    if access.is_used() {
-        access.replace_uses_with(Builder::phi(end, &copies).value());
-    }
-    access.erase();
 }
