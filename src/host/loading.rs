@@ -40,7 +40,9 @@ extern "C" fn spacefold_check_alone(is_alone: bool) {
 
 fn refuse(message: &str) -> ! {
     _ = writeln!(std::io::stderr(), "spacefold: error: {message}");
-    std::process::exit(1)
+    // `exit` would have lld wait for its threads, which may be waiting for the dynamic loader's lock that we hold.
+    // SAFETY: it takes any status.
+    unsafe { libc::_exit(1) }
 }
 
 fn host_version() -> Option<String> {
