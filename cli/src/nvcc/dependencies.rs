@@ -11,6 +11,8 @@ use crate::process;
 
 /// How deeply option files may name each other.
 const NESTING: u32 = 16;
+/// The starts of pragmas that change no code.
+const INERT_PRAGMAS: [&str; 6] = ["region", "endregion", "diag", "nv_diag", "GCC diagnostic", "warning"];
 
 /// What nvcc does itself, and so does not list among its steps.
 #[derive(Default)]
@@ -102,15 +104,49 @@ pub fn check_sources(compile: &Compile, dependencies: &Dependencies) -> Result<(
             continue;
         }
         let text = process::read_text(&real).unwrap_or_default();
-        let code =
-            || text.lines().map(str::trim_start).filter(|line| !line.starts_with("//") && !line.starts_with('*'));
-        let uses = |name| code().any(|line| line.contains(name));
+        let code = code_of(&text);
+        let uses = |name| code.iter().any(|line| line.contains(name));
         ensure!(!uses("__managed__"), "{} uses __managed__, which clang ignores", path.display());
         ensure!(
-            !uses("__NVCC__") || ["__clang", "__CUDA__", "_CLANG"].into_iter().any(uses),
+            !depends_on_nvcc(&code) || ["__clang", "__CUDA__", "_CLANG"].into_iter().any(uses),
             "{} tests for __NVCC__ and not for clang",
             path.display()
         );
     }
     Ok(())
+}
+
+/// The lines that are not comments.
+fn code_of(text: &str) -> Vec<&str> {
+    text.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with("//") && !it.starts_with('*')).collect()
+}
+
+/// Whether `__NVCC__` decides more than which pragmas for editors and warnings are seen.
+fn depends_on_nvcc(code: &[&str]) -> bool {
+    fn directive(line: &str) -> &str {
+        line.strip_prefix('#').unwrap_or_default().trim_start()
+    }
+    let is = |line: &str, name: &str| directive(line).starts_with(name);
+    let is_inert = |line: &str| {
+        let pragma = directive(line).strip_prefix("pragma").unwrap_or_default().trim_start();
+        is(line, "else") || INERT_PRAGMAS.iter().any(|start| pragma.starts_with(start))
+    };
+    let mut tests = code.iter().enumerate().filter(|(_, line)| line.contains("__NVCC__"));
+    tests.any(|(at, line)| {
+        let guards_nothing = || code[at + 1..].iter().find(|it| !is_inert(it)).is_some_and(|it| is(it, "endif"));
+        !(is(line, "endif") || is(line, "else") || (is(line, "if") && guards_nothing()))
+    })
+}
+
+#[test]
+fn a_test_for_nvcc_counts_unless_it_guards_only_inert_pragmas() {
+    let depends = |text| depends_on_nvcc(&code_of(text));
+    assert!(!depends("#ifndef __NVCC__\n  #pragma region A\n\n  // note\n#endif  // __NVCC__\nint a;"));
+    assert!(!depends(
+        "# if __NVCC__\n# pragma nv_diag_suppress 1\n#else // __NVCC__\n#pragma GCC diagnostic pop\n#endif"
+    ));
+    assert!(depends("#ifndef __NVCC__\n#pragma region A\n#else\nint a;\n#endif"));
+    assert!(depends("#ifdef __NVCC__\n#pragma pack(1)\n#endif"));
+    assert!(depends("#ifdef __NVCC__\n#if A\n#endif\nint a;\n#endif"));
+    assert!(depends("#if A\nint a;\n#elif __NVCC__\n#endif") && depends("#define IS_NVCC __NVCC__"));
 }
