@@ -15,7 +15,7 @@ const LLVM_MAJOR: u32 = if cfg!(feature = "llvm19") {
 } else {
     22
 };
-const SHIM: [&str; 4] = ["analyses", "diagnostics", "ir", "passes"];
+const SHIM: [&str; 5] = ["analyses", "diagnostics", "ir", "libstdcxx", "passes"];
 
 const C_INTERFACE: [(&str, &str); 2] = [("libLLVMCore.a", "Core.cpp.o"), ("libLLVMTarget.a", "Target.cpp.o")];
 

@@ -14,12 +14,12 @@ print(sum(it["generic_accesses"] for it in symbols))'
 has_generic() { [ "$(generic_accesses "$1")" -gt 0 ]; }
 has_no_generic() { [ "$(generic_accesses "$1")" -eq 0 ]; }
 
-# refuses WORDS COMMAND...: it ends with status 1 and one error, which has the words.
+# refuses WORDS COMMAND...: it ends with status 1 and one error, which has the words. Drivers may add that a step failed.
 refuses() {
   local status=0
-  "${@:2}" 2>refusal || status=$?
+  timeout 60 "${@:2}" 2>refusal || status=$?
   cat refusal
-  [ "$status" -eq 1 ] && [ "$(grep -c error refusal)" -eq 1 ] && grep -q "$1" refusal
+  [ "$status" -eq 1 ] && [ "$(grep error refusal | grep -vc failed)" -eq 1 ] && grep -q "$1" refusal
 }
 
 # main_job PLUGIN COMPILER...: the compiler, which writes assembly for gather.cu, runs the plugin and refuses two.
@@ -48,7 +48,14 @@ build() {
   cmake --build .
 }
 
-host_clang() { main_job "$plugin" clang-22 "${hip[@]}" -S "$inputs/gather.cu"; }
+host_clang() {
+  main_job "$plugin" clang-22 "${hip[@]}" -S "$inputs/gather.cu"
+  # lld is still starting its threads when it loads a plugin, so a refusal races with them.
+  clang-22 "${hip[@]}" -c -emit-llvm --no-gpu-bundle-output "$inputs/gather.cu" -o gather.bc
+  for _ in {1..10}; do
+    refuses "two copies" ld.lld-22 --threads=16 -shared gather.bc --load-pass-plugin={"$plugin","$PWD/second.so"}
+  done
+}
 
 host_static() {
   local lib clang=$hosts/static-clang
@@ -134,7 +141,9 @@ host_openmp() {
     for package in ./*.deb; do dpkg -x "$package" "$hosts/openmp"; done
   fi
   CARGO_TARGET_DIR=$root/target/llvm19 "$root/scripts/install" --prefix "$work/19" --profile dev --llvm 19
-  local prefix=$work/19 arch offload flags
+  local prefix=$work/19 ours=$work/19/lib/libspacefold-19.so arch offload flags link
+  cp "$ours" "$work/second.so"
+  eval "link=($("$prefix/bin/spacefold" flags --openmp --link))"
   refuses "LLVM 19.* is loading it" clang-19 "${hip[@]}" -S "$inputs/gather.cu" "-fpass-plugin=$plugin"
   eval "flags=($("$prefix/bin/spacefold" flags --openmp --options max-clones=4))"
   for arch in gfx942 sm_80; do
@@ -144,6 +153,8 @@ host_openmp() {
     has_generic ./*"$arch".s
     clang-19 "${offload[@]}" -fPIC -shared "${flags[@]}" -Wl,--save-temps "$project/offload.c"
     has_no_generic ./*"$arch".s
+    refuses "LLVM 19.* is loading it" clang-19 "${offload[@]}" -fPIC -shared "${link[@]//$ours/$plugin}" "$project/offload.c"
+    refuses "two copies" clang-19 "${offload[@]}" -fPIC -shared "${link[@]}" "${link[@]//$ours/$work/second.so}" "$project/offload.c"
     "$prefix/bin/spacefold" report "$project/offload.c" --max-generic 0 -- "${offload[@]}"
     build -DLANGUAGE=C -DCMAKE_C_COMPILER=clang-19 -DSPACEFOLD_OPENMP=ON \
       "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--save-temps" "-DCMAKE_C_FLAGS=${offload[*]}"
@@ -161,6 +172,8 @@ host_cuda_lto() {
     clang++-22 "${lto[@]}" "${flags[@]}" --offload-link -save-temps main.o helper.o "-L$cuda/lib64" -lcudart
     cat ./*sm_80*.s >"$options.ptx"
   done
+  cp "$plugin" second.so
+  refuses "two copies" clang++-22 "${lto[@]}" "${flags[@]}" "${flags[@]//$plugin/$PWD/second.so}" --offload-link main.o helper.o
   has_generic no-auto.ptx
   has_no_generic closed-world.ptx
   build -DLANGUAGE=CUDA -DCMAKE_CUDA_COMPILER=clang++-22 -DCMAKE_CUDA_ARCHITECTURES=80 -DSPACEFOLD_LINK_OPTIONS=closed-world \
@@ -193,11 +206,18 @@ host_nvcc() {
 
 host_glibc() {
   command -v micromamba || skip "micromamba is not installed"
-  tar -xf "$("$root/scripts/package" --portable --profile dev --out .)" --strip-components=1
-  local newest loader
-  newest=$(objdump -T bin/spacefold lib/*.so | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -n1)
-  printf '%s\n' "$newest" GLIBC_2.28 | sort --check --version-sort
+  "$root/scripts/package" --portable --profile dev --out .
+  tar -xf ./*.tar.gz --strip-components=1
+  local allowed newest loader
+  # The others are those of GCC 8, which such systems have.
+  for allowed in GLIBC_2.28 GLIBCXX_3.4.25 CXXABI_1.3.11 GCC_7.0.0; do
+    newest=$(objdump -T bin/spacefold lib/*.so | grep -o "${allowed%_*}_[0-9.]*" | sort -V | tail -n1)
+    printf '%s\n' "$newest" "$allowed" | sort --check --version-sort
+  done
+  [ "$(objdump -p bin/spacefold lib/*.so | grep -cE 'R(UN)?PATH')" -eq 0 ]
   loader=$(find "$hosts/glibc-2.28" -name ld-2.28.so -print -quit)
   "$loader" --library-path "$(dirname "$loader"):$hosts/glibc-2.28/lib" bin/spacefold --version
   main_job "$PWD/lib/libspacefold-22.so" clang-22 "${hip[@]}" -S "$inputs/gather.cu"
+  use_llvm_19
+  refuses "LLVM 19.* is loading it" clang-19 "${hip[@]}" -S "$inputs/gather.cu" "-fpass-plugin=$PWD/lib/libspacefold-22.so"
 }
