@@ -113,7 +113,7 @@ fn with_a_toolkit_architectures_option_files_and_dependencies_keep_their_meaning
                   #error
                   #endif";
     scratch.write("kernel.cu", format!("{KERNEL}\n{lambda}"));
-    scratch.write("flags.txt", "-gencode arch=compute_75,code=[sm_75,sm_86] -MMD -MP -MT \"the rule\"");
+    scratch.write("flags.txt", "-gencode arch=compute_75,code=[sm_75,sm_86] -MMD\r\n-MP -MT \"the rule\"\r\n");
     let flags = "-c kernel.cu -optf flags.txt -MF deps --extended-lambda --expt-relaxed-constexpr -Xcompiler -fPIC,-Wall \
                  -maxrregcount=32 -Xptxas -v -t2 -lineinfo -std=c++17 -O2";
     let log = assert_clang_takes(&mut launch(&scratch, &flags.split_whitespace().collect::<Vec<_>>()));

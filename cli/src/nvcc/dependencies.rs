@@ -47,7 +47,8 @@ impl Request {
                 "-optf" | "--options-file" => {
                     for file in value().split(',') {
                         ensure!(nesting > 0, "the option file {file} includes itself");
-                        let inner = shlex::split(&process::read_text(file.as_ref())?);
+                        // To nvcc a carriage return ends a word.
+                        let inner = shlex::split(&process::read_text(file.as_ref())?.replace('\r', "\n"));
                         self.read(&inner.with_context(|| format!("{file} has an open quote"))?, nesting - 1)?;
                     }
                 }
