@@ -146,6 +146,8 @@ fn common_flags(compile: &Compile) -> Result<Vec<String>> {
         ["--no-offload-new-driver", "-Wno-unknown-cuda-version", "-Wno-unknown-warning-option", "-Qunused-arguments"]
             .map(String::from),
     );
+    // GCC has no such warning, so code for it can have thousands.
+    flags.push("-Wno-inconsistent-missing-override".to_owned());
     flags.extend(toolkit(compile).map(|root| format!("--cuda-path={}", root.display())));
     flags.extend(compile.relocatable.then(|| "-fgpu-rdc".to_owned()));
     // Both halves must give a static kernel one name, and no other object the same.
