@@ -75,7 +75,7 @@ fn openmp_is_measured_in_its_link() {
             scratch.spacefold(&["report", "--no-ptxas", "offload.c", arch, "--", "-fopenmp", "-nogpulib"]).succeeds();
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         // With no runtime, the kernel's calls into it are named, once.
-        assert!(text.matches("not all of").count() == 1 && text.contains("--json lists 1 more"), "{text}");
+        assert!(text.matches("not all of").count() == 1 && text.contains("--json lists 2 more"), "{text}");
         assert!(text.contains("1 kernel: 0 worse") && !text.contains("BeforeLink"), "{text}");
     }
 }
