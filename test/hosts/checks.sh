@@ -214,7 +214,7 @@ host_glibc() {
     newest=$(objdump -T bin/spacefold lib/*.so | grep -o "${allowed%_*}_[0-9.]*" | sort -V | tail -n1)
     printf '%s\n' "$newest" "$allowed" | sort --check --version-sort
   done
-  [ "$(objdump -p bin/spacefold lib/*.so | grep -cE 'R(UN)?PATH')" -eq 0 ]
+  objdump -p bin/spacefold lib/*.so | awk '/R(UN)?PATH/ { print; exit 1 }'
   loader=$(find "$hosts/glibc-2.28" -name ld-2.28.so -print -quit)
   "$loader" --library-path "$(dirname "$loader"):$hosts/glibc-2.28/lib" bin/spacefold --version
   main_job "$PWD/lib/libspacefold-22.so" clang-22 "${hip[@]}" -S "$inputs/gather.cu"
