@@ -15,9 +15,15 @@ const WIDEST_LOAD: u64 = 16;
 #[derive(Default)]
 pub struct SinkCheck {
     steps: usize,
+    ignores_lanes: bool,
 }
 
 impl SinkCheck {
+    /// One that errs the other way, and takes a use of one lane to hold them all.
+    pub fn ignoring_lanes() -> Self {
+        Self { steps: 0, ignores_lanes: true }
+    }
+
     /// The event that the read could pass, or the place at which the steps ran out. No path goes beyond `end`.
     pub fn passes(&mut self, read: Inst, end: Option<Inst>, is_event: impl Fn(Inst) -> bool) -> Option<Inst> {
         parts(read).into_iter().find_map(|part| self.part_passes(read, part, end, &is_event))
@@ -34,7 +40,9 @@ impl SinkCheck {
         let (mut work, mut entered) = (Vec::from_iter(read.next()), Set::default());
         while let Some(inst) = work.pop() {
             self.steps += 1;
-            let needs_it = !inst.is(Opcode::Phi) && (inst == part || inst.operands().any(|it| derived.contains(&it)));
+            let uses_it =
+                inst.operands().any(|it| derived.contains(&it)) && (self.ignores_lanes || !drops_lanes(inst, read));
+            let needs_it = !inst.is(Opcode::Phi) && (inst == part || uses_it);
             if Some(inst) == end || ((needs_it || takes(inst, read)) && cannot_move(inst)) {
                 continue;
             } else if self.steps >= MOST_STEPS || is_event(inst) {
@@ -55,15 +63,17 @@ impl SinkCheck {
     /// Whether a read could pass one on its way to another block. There is no answer once the steps have run out.
     pub fn may_leave_its_block(&mut self, read: Inst, is_event: impl Fn(Inst) -> bool) -> Option<bool> {
         let is_free = |&part: &Inst| {
-            let is_held = part.block() == read.block() && self.is_held_in_its_block(part);
+            let is_held = part.block() == read.block() && self.is_held_in_its_block(read, part);
             !is_held && self.part_passes(read, part, Some(read), &is_event).is_some()
         };
         let is_free = !cannot_move(read) && parts(read).iter().any(is_free);
         (self.steps < MOST_STEPS).then_some(is_free)
     }
 
-    fn is_held_in_its_block(&mut self, part: Inst) -> bool {
-        let users = |inst: Inst| inst.users().filter_map(Value::as_inst).filter(|it| it.block() == part.block());
+    fn is_held_in_its_block(&mut self, read: Inst, part: Inst) -> bool {
+        let ignores_lanes = self.ignores_lanes;
+        let needs_it = move |it: &Inst| it.block() == part.block() && (ignores_lanes || !drops_lanes(*it, read));
+        let users = |inst: Inst| inst.users().filter_map(Value::as_inst).filter(needs_it);
         let mut needers = reach([part], users).take(MOST_STEPS.saturating_sub(self.steps)).inspect(|_| self.steps += 1);
         // A phi of the same block needs the value at the block's end.
         needers.any(|inst| cannot_move(inst) || inst.is(Opcode::Phi))
@@ -90,6 +100,17 @@ fn parts(read: Inst) -> Vec<Inst> {
     let is_whole = |inst: Inst| inst == read || inst.is(Opcode::BitCast) || inst.is(Opcode::Freeze);
     let users = |inst: Inst| is_whole(inst).then(|| inst.users().filter_map(Value::as_inst)).into_iter().flatten();
     reach([read], users).filter(|&it| !is_whole(it)).collect()
+}
+
+/// Whether it may take lanes that do not come from the read. The back end computes each lane alone.
+fn drops_lanes(inst: Inst, read: Inst) -> bool {
+    let is_the_read = |it: Value| it == read.value() || (it.is(Opcode::BitCast) && it.operand(0) == read.value());
+    let takes_some = match inst.opcode() {
+        Opcode::ExtractElement | Opcode::ExtractValue | Opcode::ShuffleVector => true,
+        Opcode::BitCast => inst.operand(0).ty().is_vector(),
+        _ => false,
+    };
+    takes_some && !is_the_read(inst.operand(0))
 }
 
 fn takes(inst: Inst, read: Inst) -> bool {

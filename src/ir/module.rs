@@ -21,6 +21,11 @@ impl Module {
         self.inner().get_triple().as_str().to_string_lossy().split('-').next().unwrap_or_default().to_owned()
     }
 
+    /// Whether the triple names NVIDIA's OpenCL driver, and not CUDA's.
+    pub fn is_for_nvcl(self) -> bool {
+        self.inner().get_triple().as_str().to_string_lossy().split('-').any(|part| part == "nvcl")
+    }
+
     /// The functions as they are now, declarations included.
     pub fn functions(self) -> impl Iterator<Item = Function> {
         Vec::from_iter(self.inner().get_functions()).into_iter().map(Function)

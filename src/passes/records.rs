@@ -173,16 +173,15 @@ fn merge_at_first(loads: &[(Inst, i64)], width: u64, target: &Target, exposure: 
     let is_spread = loads.iter().any(|it| it.0.block() != first.block());
     // The back end would read a half by a narrower load.
     let needs_it_all = width == 8 || [0, 8].iter().all(|half| loads.iter().any(|it| it.1 & 8 == *half));
-    let is_sound = || loads[0].0 == first && !may_become_scalar(&loads, target, exposure);
+    let is_sound = || loads[0].0 == first && !may_become_scalar(first, target, exposure);
     (is_spread && needs_it_all && is_sound()).then_some(Merge { loads, width })
 }
 
-/// Whether the whole could be [a scalar load that is wrong](crate::analysis::scalar_risk), where a field is too narrow for
-/// one. A helper may yet be inlined anywhere.
-fn may_become_scalar(loads: &[(Inst, i64)], target: &Target, exposure: &Exposure) -> bool {
-    let at = loads[0].0.slot(0);
+/// Whether the whole could be [a scalar load that is wrong](crate::analysis::scalar_risk), where the fields' own loads
+/// may not be. A helper may yet be inlined anywhere.
+fn may_become_scalar(first: Inst, target: &Target, exposure: &Exposure) -> bool {
+    let at = first.slot(0);
     target.features.has_scalar_loads
-        && loads.iter().any(|it| size(it.0) < Some(4))
         && target.gpu.memory_of(at.get()) != Some(Memory::Shared)
         && (!target.is_in_kernel() || (target.analyses.is_uniform(at.get()) && exposure.may_be_scalar(at)))
 }

@@ -12,7 +12,7 @@
 //! on a stack object being misaligned. A source that [may have changed](Exposure) is hidden, so its loads are ordinary.
 
 use crate::analysis::{Exposure, Linear, addresses, visible_alignment};
-use crate::cost::{Bid, Model, Rewrite};
+use crate::cost::{Bid, Model, Rewrite, Stance};
 use crate::gpu::{self, Intrinsic, Target};
 use crate::host::{Change, Context};
 use crate::ir::{Builder, Function, Inst, Opcode, Slot, Value, aligned_at};
@@ -53,7 +53,8 @@ fn widen(context: &Context, function: Function, copies: Vec<Inst>, model: &mut M
         let is_bytewise = could_be_lost(call, &target) || transfer.length.is_none_or(|it| it >= MOST_BYTES_HELD);
         // The back end makes a short one of words of up to 8 bytes.
         let is_halved = transfer.width == WIDEST && !transfer.is_fill() && transfer.length >= Some(WIDEST);
-        if transfer.width == 1 || !(is_bytewise || is_halved) {
+        let is_held = Stance::of(function, Rewrite::Loads) == Stance::Hold;
+        if transfer.width == 1 || !(is_bytewise || (is_halved && !is_held)) {
             continue;
         }
         // Its own words are held at once too, and a loop over bytes is never the better choice.

@@ -113,7 +113,7 @@ mod tests {
 
     #[test]
     fn comments_are_not_code() {
-        assert_eq!(without_comments("a // [\nb /*/ [ */ c / d"), "a  \nb   c   d");
+        assert_eq!(without_comments("a // [\nb /*/ [ */ c / d"), "a  \nb   c / d");
         assert_eq!(without_comments(".pragma \"//\"; call f;"), ".pragma \"//\"; call f;");
     }
 

@@ -20,6 +20,8 @@ use crate::rewrite::{Facts, access_on_each_path};
 
 /// With more edges, one generic load is smaller than a specific one on each.
 const MAX_EDGES: usize = 4;
+/// The most selects of one kernel that get a branch, as the back end's time grows faster than its blocks.
+const MOST_SELECTS: usize = 64;
 
 pub fn run(context: &Context, function: Function, facts: &Facts) {
     let leaves_memory_alone = |inst: &Inst| !inst.may_write_memory() && inst.as_call().is_none();
@@ -27,13 +29,14 @@ pub fn run(context: &Context, function: Function, facts: &Facts) {
     let target = Target::of(context, function);
     let mut loads = Vec::from_iter(heads.filter(|&load| is_of_a_mixed_phi(load, facts, &target)));
     let chooser = function.instructions().filter(|_| target.is_in_kernel());
-    loads.extend(chooser.filter(|&load| is_of_a_parameter_or_memory(load, facts, &target)));
+    loads.extend(chooser.filter(|&load| is_of_a_parameter_or_memory(load, facts, &target)).take(MOST_SELECTS));
 
     let (late, exposure) = (LazyCell::new(|| after_synchronising(function)), Exposure::of(target));
     let is_restricted = |address| Linear::indexed(address, target.layout).may_be_restricted();
     loads.retain(|&load| {
         let is_late = load.operand(0).operands().any(is_restricted) && late.contains(&load);
-        !is_late && !exposure.may_be_stale(load.slot(0)) && context.permits("SplitLoad", load)
+        let is_stale = target.is_in_kernel() && exposure.may_be_stale(load.slot(0));
+        !is_late && !is_stale && context.permits("SplitLoad", load)
     });
     let mut change = Change::Nothing;
     for load in loads {

@@ -81,7 +81,7 @@ fn root_space(root: Value, target: &Target) -> Option<Space> {
     }
 }
 
-/// NVPTX takes a pointer in a kernel's parameter for global, and also a number there that is only made a pointer.
+/// For CUDA, NVPTX takes a pointer in a kernel's parameter for global, and also a number there that is only made a pointer.
 fn is_marked_by_the_back_end(root: Value, target: &Target) -> bool {
     let passed = if root.is(Opcode::IntToPtr) { root.operand(0) } else { root };
     let is_passed = match passed.is(Opcode::Load) {
@@ -91,5 +91,6 @@ fn is_marked_by_the_back_end(root: Value, target: &Target) -> bool {
         false => passed != root && passed.as_argument().is_some() && target.is_in_kernel(),
     };
     let is_only_cast = || passed.first_uses(MOST_CASTS).iter().all(|at| at.user.is(Opcode::IntToPtr));
-    target.features.infers_spaces_late && is_passed && (passed == root || is_only_cast())
+    let is_cuda = || target.features.infers_spaces_late && !target.analyses.function().module().is_for_nvcl();
+    is_passed && (passed == root || is_only_cast()) && is_cuda()
 }

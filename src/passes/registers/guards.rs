@@ -95,7 +95,7 @@ fn may_sink(check: &mut SinkCheck, load: Inst, target: &Target) -> Option<bool> 
 
 /// Notes the loads that LLVM is free to sink already. Of one that it may cut, only a part may be.
 pub fn mark_free_loads(target: &Target) {
-    let mut check = SinkCheck::default();
+    let mut check = SinkCheck::ignoring_lanes();
     let free = loads(target.analyses.function())
         .filter(|&it| !may_be_cut(it) && may_sink(&mut check, it, target) == Some(true));
     free.for_each(|load| load.add_empty_metadata(SANK_BEFORE));

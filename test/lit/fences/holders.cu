@@ -70,3 +70,18 @@ extern "C" __global__ void two_loads(Eight *rows, int *out, int n, int j, int *f
     out[TID] = entries[(j + TID) & 1].value * entries[(j + TID) & 1].weight;
   }
 }
+
+// The branch needs only the first lane.
+// PTX-LABEL: .entry two_lanes(
+// PTX:       fence.sc
+// PTX-NOT:   ld.global
+typedef int Two __attribute__((ext_vector_type(2)));
+extern "C" __global__ void two_lanes(int *words, int *out, int n, int j, int *flag) {
+  Two pair = Two{words[TID], words[TID + n]} * Two{n, j};
+  Entry<int> entries[2] = {{pair[1], 1}, {n, (short)j}};
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  if (pair[0] > 3) {
+    __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+    out[TID] = entries[(j + TID) & 1].value * entries[(j + TID) & 1].weight;
+  }
+}

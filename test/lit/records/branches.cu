@@ -106,3 +106,19 @@ extern "C" __global__ void short_fields_after_a_barrier(const Message *messages,
   }
   out[TID] = sum;
 }
+
+// Lanes leave the loop in different rounds, so the value's own load is not scalar.
+// AMD-LABEL: searched_after_a_barrier:
+// AMD:       s_barrier
+// AMD:       global_load
+struct alignas(8) Entry { int key, value; };
+extern "C" __global__ void searched_after_a_barrier(const Entry *table, int *out) {
+  SYNC();
+  for (int i = 0;; ++i) {
+    Entry entry = table[i];
+    if (entry.key == TID) {
+      out[TID] = entry.value;
+      return;
+    }
+  }
+}
