@@ -46,6 +46,7 @@ fn widen(context: &Context, function: Function, copies: Vec<Inst>, model: &mut M
         .into_iter()
         .filter_map(|it| if it.is(Opcode::Store) { split_value(context, it, &target) } else { Some(it) });
     let (calls, exposure) = (Vec::from_iter(calls), Exposure::of(target));
+    let is_held = Stance::of(function, Rewrite::Loads) == Stance::Hold;
     let mut plan = Vec::new();
     for call in calls {
         align_objects(context, call, &target);
@@ -53,7 +54,6 @@ fn widen(context: &Context, function: Function, copies: Vec<Inst>, model: &mut M
         let is_bytewise = could_be_lost(call, &target) || transfer.length.is_none_or(|it| it >= MOST_BYTES_HELD);
         // The back end makes a short one of words of up to 8 bytes.
         let is_halved = transfer.width == WIDEST && !transfer.is_fill() && transfer.length >= Some(WIDEST);
-        let is_held = Stance::of(function, Rewrite::Loads) == Stance::Hold;
         if transfer.width == 1 || !(is_bytewise || (is_halved && !is_held)) {
             continue;
         }

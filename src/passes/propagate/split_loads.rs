@@ -28,8 +28,10 @@ pub fn run(context: &Context, function: Function, facts: &Facts) {
     let heads = function.blocks().flat_map(|block| block.instructions().take_while(leaves_memory_alone));
     let target = Target::of(context, function);
     let mut loads = Vec::from_iter(heads.filter(|&load| is_of_a_mixed_phi(load, facts, &target)));
-    let chooser = function.instructions().filter(|_| target.is_in_kernel());
-    loads.extend(chooser.filter(|&load| is_of_a_parameter_or_memory(load, facts, &target)).take(MOST_SELECTS));
+    if target.is_in_kernel() {
+        let selected = function.instructions().filter(|&load| is_of_a_parameter_or_memory(load, facts, &target));
+        loads.extend(selected.take(MOST_SELECTS));
+    }
 
     let (late, exposure) = (LazyCell::new(|| after_synchronising(function)), Exposure::of(target));
     let is_restricted = |address| Linear::indexed(address, target.layout).may_be_restricted();
