@@ -31,7 +31,7 @@ pub use assembly_reach::{assembly_reach, is_private};
 pub use call_graph::CallGraph;
 pub use copyable::can_copy;
 pub use derivation::{Derivation, mask_moves, roots};
-pub use exactness::{Exactness, ExactnessCache, Rewriting, may_be_null};
+pub use exactness::{Exactness, ExactnessCache, Position, Rewriting, may_be_null, position_in_window};
 pub use exposure::{Exposure, may_change_input};
 pub use index::{Effort, gep_offsets, index_values};
 pub use lanes::differs_by_lane;

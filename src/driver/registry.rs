@@ -69,6 +69,7 @@ pub const PASSES: &[Row] = &[
     claim(c"spacefold-unsink", OnFunction(unsink::run)),
     required(c"spacefold-fences", OnFunction(fences::run)),
     required(c"spacefold-memmoves", OnModule(memmoves::run)),
+    Row { is_required: true, ..claim(c"spacefold-window-casts", OnModule(window_casts::run)) },
     required(c"spacefold-kernel-calls", OnModule(kernel_calls::run)),
     fold(c"spacefold-explain", OnModule(explain::run)),
     fold(c"print<spacefold-accesses>", OnModule(print_accesses::run)),

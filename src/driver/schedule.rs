@@ -71,6 +71,7 @@ const SCHEDULE: &[(Phase, Step)] = &[
     // It claims nothing, but its assembly would keep dead code alive in a link.
     (Claim, Ours("spacefold-unsink")),
     (Legalise, Ours("spacefold-memmoves")),
+    (Legalise, Ours("spacefold-window-casts")),
     (Legalise, Ours("spacefold-kernel-calls")),
     (Explain, Ours("spacefold-explain")),
 ];

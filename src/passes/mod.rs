@@ -25,3 +25,4 @@ pub mod registers;
 pub mod relaxed_atomics;
 pub mod unsink;
 pub mod wide_copies;
+pub mod window_casts;

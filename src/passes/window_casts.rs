@@ -1,0 +1,93 @@
+//! `spacefold-window-casts`: gives a pointer before a stack or shared object the generic address that the source meant.
+//!
+//! ```text
+//! %before = getelementptr i8, ptr addrspace(5) %array, i32 -4
+//! %p = addrspacecast ptr addrspace(5) %before to ptr    =>    %p = inttoptr (start of the window + sext %before)
+//! ```
+//!
+//! On AMDGPU such a cast extends 32 bits with zeros. If the object is the first in its window, the pointer lands at the
+//! window's far end, and the step back into the object carries out of it. LLVM's inference makes these casts of 1-based
+//! arrays, and any rewrite that removes an object can make another the first.
+//!
+//! # Why it is sound
+//!
+//! No object lies in the upper half of a window, so the two extensions agree on every valid address. For the others,
+//! the signed one is what arithmetic on the generic pointer gives. Null stays null.
+
+use inkwell::IntPredicate;
+
+use crate::analysis::{Linear, Position, addresses, position_in_window};
+use crate::gpu::{self, Memory, Target};
+use crate::host::{Change, Context};
+use crate::ir::{Builder, Function, Inst, Opcode, Space, Use, Value};
+use crate::reach;
+
+/// No step of a bisection may refuse this: the code would be wrong without it.
+pub fn run(context: &Context) {
+    let gpu = gpu::of(context.module);
+    if !gpu.features().casts_extend_with_zeros {
+        return;
+    }
+    let windows = [Memory::Local, Memory::Shared].map(|memory| gpu.space(memory));
+    let leaves_a_window = |cast: Value| {
+        cast.is(Opcode::AddrSpaceCast)
+            && cast.space() == Some(Space::GENERIC)
+            && !cast.ty().is_vector()
+            && windows.contains(&cast.operand(0).space())
+    };
+    let variables = context.module.variables().map(Value::from).filter(|it| windows.contains(&it.space()));
+    let constants = reach(variables, |part: Value| part.users().filter(|user| user.is_constant_expression()));
+    for cast in constants.filter(|&it| leaves_a_window(it)).collect::<Vec<_>>() {
+        repair_constant(context, cast);
+    }
+    for function in context.editable() {
+        let casts: Vec<Inst> = function.instructions().filter(|it| leaves_a_window(it.value())).collect();
+        casts.into_iter().for_each(|cast| repair(context, function, cast));
+    }
+}
+
+/// Takes the offset after the cast.
+fn repair_constant(context: &Context, cast: Value) {
+    let Linear { base, offset, .. } = Linear::constant_through(cast.operand(0), context.module.layout(), |_| false);
+    if offset >= 0 {
+        return;
+    }
+    let holders = reach([cast], |part: Value| part.users().filter(|user| user.has_parts()));
+    let users: Vec<Inst> = holders.flat_map(Value::users).filter_map(Value::as_inst).collect();
+    let bytes = context.module.int_type(64).int(offset);
+    cast.replace_uses_with(base.constant_in_space(Space::GENERIC).constant_offset(bytes, false));
+    context.changed_module();
+    users.into_iter().for_each(|user| report(context, user));
+}
+
+fn repair(context: &Context, function: Function, cast: Inst) {
+    // The address of an access is valid.
+    let may_be_invalid = |at: &Use| at.inst().is_some_and(|it| addresses(it).iter().all(|it| it.index != at.index));
+    let (source, uses) = (cast.operand(0), Vec::from_iter(cast.uses().into_iter().filter(may_be_invalid)));
+    if uses.is_empty() {
+        return;
+    }
+    let Position::MayBeBefore { may_be_null } = position_in_window(source, &Target::of(context, function)) else {
+        return;
+    };
+    let (builder, word) = (Builder::before(cast), context.module.int_type(64));
+    let offset = builder.cast(Opcode::PtrToInt, source, context.module.int_type(32));
+    // The first byte of a window is no null.
+    let start = builder.cast(Opcode::PtrToInt, source.ty().zero().constant_in_space(Space::GENERIC), word);
+    let mut address = builder.binary(Opcode::Add, builder.cast(Opcode::SExt, offset, word), start);
+    if may_be_null {
+        let is_null = builder.compare(IntPredicate::EQ, offset, offset.ty().int(-1));
+        address = builder.select(is_null, word.zero(), address);
+    }
+    let pointer = builder.cast(Opcode::IntToPtr, address, cast.ty());
+    uses.iter().filter_map(|at| Some((at.inst()?, at.index))).for_each(|(user, at)| user.set_operand(at, pointer));
+    report(context, cast);
+    if !cast.is_used() {
+        cast.erase();
+    }
+}
+
+fn report(context: &Context, at: Inst) {
+    context.applied("SignedCast", at, || "a pointer that may be before its object keeps its generic address".into());
+    context.changed(at.function(), Change::Instructions);
+}
