@@ -11,6 +11,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -102,6 +103,18 @@ void sf_insert_before(Instruction *I, Instruction *At) {
 }
 BasicBlock *sf_split_block(Instruction *At, Text Name) {
   return At->getParent()->splitBasicBlock(At, ref(Name));
+}
+BasicBlock *sf_split_predecessors(BasicBlock *Block, BasicBlock *const *From, size_t Count,
+                                  const char *Suffix) {
+  return SplitBlockPredecessors(Block, ArrayRef(From, Count), Suffix);
+}
+bool sf_is_same_operation(Instruction *I, Instruction *Other) {
+  return I->isSameOperationAs(Other);
+}
+void sf_stand_for(Instruction *I, Instruction *Other) {
+  I->andIRFlags(Other);
+  combineMetadataForCSE(I, Other, true);
+  I->applyMergedLocation(I->getDebugLoc(), Other->getDebugLoc());
 }
 Instruction *sf_first_insertion_point(BasicBlock *Block) {
   const auto At = Block->getFirstInsertionPt();

@@ -3,14 +3,12 @@
 //! It moves a read towards its use. So on every path something that cannot move must need the value first. It may cut a
 //! long or ill-aligned read into parts, which then move alone.
 
-use crate::gpu::Intrinsic;
+use crate::gpu::{Intrinsic, WIDEST};
 use crate::ir::{Inst, Opcode, Value};
 use crate::{Set, reach};
 
 /// The most instructions that one check looks at, over all its reads.
 const MOST_STEPS: usize = 1 << 16;
-/// The most bytes that one instruction of either back end loads.
-const WIDEST_LOAD: u64 = 16;
 
 #[derive(Default)]
 pub struct SinkCheck {
@@ -88,7 +86,7 @@ pub fn is_movable_read(inst: Inst) -> bool {
 /// Whether the back end may make several loads of the read.
 pub fn may_be_cut(read: Inst) -> bool {
     let (ty, size) = (read.ty(), read.function().module().layout().store_size(read.ty()));
-    let is_one_load = |size: u64| size.is_power_of_two() && size <= read.alignment().min(WIDEST_LOAD);
+    let is_one_load = |size: u64| size.is_power_of_two() && size <= read.alignment().min(WIDEST);
     ty.is_aggregate() || if read.is(Opcode::Load) { !size.is_some_and(is_one_load) } else { ty.is_vector() }
 }
 

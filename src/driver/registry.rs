@@ -55,6 +55,7 @@ pub const PASSES: &[Row] = &[
     fold(c"spacefold-copies-parameters", OnModule(copies::run_parameters)),
     fold(c"spacefold-copies-stack", OnModule(copies::run_stack)),
     fold(c"spacefold-registers", Unit::Mixed(registers::build)),
+    claim(c"spacefold-merge-stores", OnModule(merge_stores::run)),
     fold(c"spacefold-forward", OnModule(forward::run)),
     fold(c"spacefold-forward-constants", OnModule(forward::run_for_constants)),
     claim(c"spacefold-infer", OnFunction(infer::run)),

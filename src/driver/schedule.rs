@@ -67,6 +67,8 @@ const SCHEDULE: &[(Phase, Step)] = &[
     (Claim, Ours("spacefold-read-only")),
     (Claim, Ours("spacefold-records")),
     (Claim, CleanUp("early-cse,spacefold-fences")),
+    // It claims nothing, but SimplifyCFG would make selects of the paths, and those hold all their values at once.
+    (Claim, Ours("spacefold-merge-stores")),
     (Claim, Ours("spacefold-hidden-args")),
     // It claims nothing, but its assembly would keep dead code alive in a link.
     (Claim, Ours("spacefold-unsink")),

@@ -19,3 +19,6 @@ pub use occupancy::RegisterFile;
 pub use operations::{Operation, Unsupported};
 pub use target::{Target, can_claim};
 pub use vendors::{named, of};
+
+/// The most bytes that one instruction of either back end loads or stores.
+pub const WIDEST: u64 = 16;

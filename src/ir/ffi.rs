@@ -1,5 +1,6 @@
 //! Declarations of `plugin/ir.cpp`. A function is `safe` where any live handles of these types will do.
 
+use std::ffi::c_char;
 use std::marker::PhantomData;
 
 use llvm_sys::prelude::LLVMUseRef;
@@ -31,14 +32,14 @@ impl<'a> Text<'a> {
 
 /// # Safety
 /// `data` must point to `size` bytes that live for `'a`, unless `size` is zero.
-pub unsafe fn bytes<'a>(data: *const std::ffi::c_char, size: usize) -> &'a [u8] {
+pub unsafe fn bytes<'a>(data: *const c_char, size: usize) -> &'a [u8] {
     // SAFETY: the caller's promise.
     if size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(data.cast(), size) } }
 }
 
 /// # Safety
 /// As for [`bytes`]. Those that are not UTF-8 are replaced.
-pub unsafe fn string(data: *const std::ffi::c_char, size: usize) -> String {
+pub unsafe fn string(data: *const c_char, size: usize) -> String {
     // SAFETY: the caller's promise.
     String::from_utf8_lossy(unsafe { bytes(data, size) }).into_owned()
 }
@@ -94,6 +95,8 @@ unsafe extern "C" {
     pub fn sf_copy_load_metadata(to: Inst, from: Inst);
     pub fn sf_insert_before(inst: Inst, at: Inst);
     pub fn sf_split_block(at: Inst, name: Text) -> Block;
+    pub fn sf_split_predecessors(block: Block, from: *const Block, count: usize, suffix: *const c_char) -> Block;
+    pub fn sf_stand_for(inst: Inst, other: Inst);
     pub fn sf_detach_instruction(inst: Inst);
     pub fn sf_free(value: Value);
     pub fn sf_set_sync_scope(inst: Inst, name: Text);

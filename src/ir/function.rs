@@ -1,6 +1,9 @@
 //! Functions, their arguments and their blocks.
 
+use std::ffi::CStr;
+
 use inkwell::basic_block::BasicBlock;
+use inkwell::values::InstructionOpcode as Opcode;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMBasicBlockRef;
 
@@ -170,6 +173,13 @@ impl Block {
         // SAFETY: so many blocks of one function, each of which the shim replaces by its copy.
         unsafe { ffi::sf_clone_blocks(copies.as_mut_ptr(), copies.len()) };
         copies
+    }
+
+    /// Leads the branches of some predecessors through a new block, whose name has the suffix.
+    pub fn split_predecessors(self, from: &[Self], suffix: &CStr) -> Self {
+        assert!(from.iter().all(|it| it.terminator().is(Opcode::Br) && it.successors().any(|next| next == self)));
+        // SAFETY: blocks that branch to this one, which is so no exception pad, and a C string.
+        unsafe { ffi::sf_split_predecessors(self, from.as_ptr(), from.len(), suffix.as_ptr()) }
     }
 
     /// The block as an operand of branches and block addresses.

@@ -73,6 +73,11 @@ impl Inst {
         !self.is_erased() && unsafe { ffi::sf_is_trivially_dead(self) }
     }
 
+    /// Whether this is neither volatile nor atomic.
+    pub fn is_simple(self) -> bool {
+        !self.is_volatile() && !self.is_atomic()
+    }
+
     /// The alignment of an alloca, load, store or atomic.
     pub fn alignment(self) -> u64 {
         self.expect(ALIGNED);
@@ -166,6 +171,13 @@ impl Inst {
         tail
     }
 
+    /// Keeps only the flags and metadata that `other` has too, and takes a location that suits both.
+    pub fn stand_for(self, other: Self) {
+        assert!(self.opcode() == other.opcode() && !self.is_erased() && !other.is_erased());
+        // SAFETY: two instructions of one kind, in blocks.
+        unsafe { ffi::sf_stand_for(self, other) }
+    }
+
     pub fn copy_location(self, from: Self) {
         self.0.set_debug_location(from.0.get_debug_location());
     }
@@ -221,6 +233,16 @@ impl Inst {
     }
 }
 
+/// Erases those of the values that are dead, and what only they used.
+pub fn erase_dead(mut values: Vec<Value>) {
+    while let Some(value) = values.pop() {
+        if let Some(inst) = value.as_inst().filter(|inst| inst.is_dead()) {
+            values.extend(inst.operands());
+            inst.erase();
+        }
+    }
+}
+
 ffi::forward! {
     Inst:
     fn may_read_memory() -> bool = sf_may_read_memory;
@@ -230,6 +252,8 @@ ffi::forward! {
     /// Whether debug information describes a variable by this value.
     fn has_debug_uses() -> bool = sf_has_debug_uses;
     fn is_atomic() -> bool = sf_is_atomic;
+    /// Whether the two differ at most in their operands' values and their flags.
+    fn is_same_operation(other: Inst) -> bool = sf_is_same_operation;
     /// Removes `inbounds`, `nuw` and the other flags that can make the result poison.
     fn drop_poison_flags() = sf_drop_poison_flags;
 }

@@ -33,6 +33,7 @@ pub use handles::{Argument, Block, Call, Function, Global, Inst, Module, Space, 
 pub use inkwell::module::Linkage;
 pub use inkwell::values::InstructionOpcode as Opcode;
 pub use inkwell::{AtomicRMWBinOp, IntPredicate};
+pub use instruction::erase_dead;
 pub use layout::{Layout, aligned_at};
 pub use types::TypeKind;
 

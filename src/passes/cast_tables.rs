@@ -146,7 +146,7 @@ fn plan(context: &Context, table: Variable) -> Result<OrderedMap<Function, Reade
 
 fn is_plain_read(inst: Inst, index: usize) -> bool {
     let reads = addresses(inst).iter().any(|address| address.index == index && !address.operation.writes);
-    reads && !inst.is_volatile() && !inst.is_atomic() && inst.as_call().is_none_or(Call::is_plain)
+    reads && inst.is_simple() && inst.as_call().is_none_or(Call::is_plain)
 }
 
 fn check(context: &Context, function: Function, reader: &Reader, size: u64) -> Result<(), Decline> {

@@ -14,6 +14,7 @@ pub mod infer;
 pub mod kernel_calls;
 pub mod load_casts;
 pub mod memmoves;
+pub mod merge_stores;
 pub mod print_accesses;
 pub mod print_constraints;
 pub mod print_registers;

@@ -69,7 +69,7 @@ fn is_in(pointer: Value, inputs: &Set<Value>, target: &Target) -> bool {
 }
 
 fn is_plain_load(inst: &Inst) -> bool {
-    inst.is(Opcode::Load) && !inst.is_volatile() && !inst.is_atomic()
+    inst.is(Opcode::Load) && inst.is_simple()
 }
 
 fn mark_loads(context: &Context, helper: Function, inputs: &mut Set<Value>, model: &mut Model) {

@@ -13,11 +13,11 @@
 
 use crate::analysis::{Exposure, Linear, addresses, visible_alignment};
 use crate::cost::{Bid, Model, Rewrite, Stance};
-use crate::gpu::{self, Intrinsic, Target};
+use crate::gpu::{self, Intrinsic, Target, WIDEST};
 use crate::host::{Change, Context};
 use crate::ir::{Builder, Function, Inst, Opcode, Slot, Value, aligned_at};
 use crate::rewrite::memmove::could_be_lost;
-use crate::rewrite::transfer::{Transfer, WIDEST, pieces, word};
+use crate::rewrite::transfer::{Transfer, pieces, word};
 
 /// A longer value is moved by a loop where that is right, and otherwise in at most so many pieces.
 const MOST_BYTES_HELD: u64 = 128;
@@ -106,7 +106,7 @@ fn align_objects(context: &Context, inst: Inst, target: &Target) {
 fn split_value(context: &Context, store: Inst, target: &Target) -> Option<Inst> {
     let load = store.operand(0).as_inst()?;
     let size = target.layout.store_size(load.ty()).filter(|&size| size >= MOST_BYTES_HELD)?;
-    let is_plain = [load, store].iter().all(|it| !it.is_volatile() && !it.is_atomic());
+    let is_plain = [load, store].iter().all(|it| it.is_simple());
     let [from, to] = [load.slot(0), store.slot(1)].map(|at| visible_alignment(at, WIDEST, target));
     let between = std::iter::successors(load.next(), |it| it.next()).take(MOST_PIECES as usize);
     let is_move = size > MOST_BYTES_HELD && between.into_iter().find(|it| it.may_write_memory()) == Some(store);

@@ -4,10 +4,9 @@
 
 use super::opaque::{Purpose, hide_operand};
 use crate::analysis::{Exposure, Linear, addresses, roots, visible_alignment};
-use crate::gpu::{MemIntrinsic, Memory, Target};
+use crate::gpu::{MemIntrinsic, Memory, Target, WIDEST};
 use crate::ir::{Builder, Call, Inst, IntPredicate, Opcode, Space, Type, Value, aligned_at};
 
-pub const WIDEST: u64 = 16;
 /// With more accesses than this, a loop is shorter.
 const MOST_IN_LINE: u64 = 16;
 /// So many bytes of a copy are read before they are written, which hides the latency and holds few registers.

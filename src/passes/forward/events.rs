@@ -71,7 +71,7 @@ impl<'a> Events<'a> {
                 self.private_events(inst, ids, &mut events);
             }
             let is_access =
-                matches!(inst.opcode(), Opcode::Load | Opcode::Store) && !inst.is_volatile() && !inst.is_atomic();
+                matches!(inst.opcode(), Opcode::Load | Opcode::Store) && inst.is_simple();
             let is_placed = |&id: &AccessId| {
                 let (_, access) = self.access(id);
                 access.is_direct() && access.sure && access.offsets.single().is_some()

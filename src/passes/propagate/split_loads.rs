@@ -86,7 +86,7 @@ fn field_alignment(address: Value, load: Inst, target: &Target) -> Option<u64> {
 /// The load's address, if that is such a choice, for it alone, and in no one space.
 fn mixed_choice(load: Inst, kind: Opcode, facts: &Facts) -> Option<Inst> {
     // A loaded pointer has facts of its own, which its replacement would lack.
-    let is_plain = load.is(Opcode::Load) && !load.is_atomic() && !load.is_volatile() && load.space().is_none();
+    let is_plain = load.is(Opcode::Load) && load.is_simple() && load.space().is_none();
     let choice = is_plain.then(|| load.operand(0).as_inst())??;
     (choice.is(kind) && choice.first_uses(2).len() == 1 && !facts.contains_key(&choice.value())).then_some(choice)
 }

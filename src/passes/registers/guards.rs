@@ -4,10 +4,10 @@ use crate::analysis::{
     Access, AccessAnalysis, Accesses, Effort, Exposure, Linear, SinkCheck, is_movable_read, may_be_cut,
     may_change_input, roots, visible_alignment,
 };
-use crate::gpu::Target;
+use crate::gpu::{Target, WIDEST};
 use crate::host::Context;
 use crate::ir::{Call, Function, Inst, Opcode, Slot, Value};
-use crate::rewrite::transfer::{Transfer, WIDEST};
+use crate::rewrite::transfer::Transfer;
 use crate::rewrite::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers};
 
 /// Marks, during a trial, a load that could sink before any step was taken.

@@ -31,7 +31,7 @@ pub struct Reloads {
 }
 
 fn is_plain(inst: Inst) -> bool {
-    !inst.is_volatile() && !inst.is_atomic()
+    inst.is_simple()
 }
 
 impl Reloads {

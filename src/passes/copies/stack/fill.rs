@@ -139,7 +139,7 @@ fn bytes_of(mut value: Value, target: &Target) -> Bytes {
             return Bytes::Read(value, offset, 1);
         }
         let Some(inst) = value.as_inst() else { break };
-        if inst.is(Opcode::Load) && !inst.is_volatile() && !inst.is_atomic() {
+        if inst.is(Opcode::Load) && inst.is_simple() {
             return Bytes::Read(inst.operand(0), offset, inst.alignment());
         }
         let Some(place) = place_in_operand(inst, target.layout) else { break };

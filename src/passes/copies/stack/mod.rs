@@ -38,7 +38,7 @@ use crate::analysis::{AccessAnalysis, Effort, feeding_values};
 use crate::cost::{Rewrite, Stance};
 use crate::gpu::Target;
 use crate::host::{Change, Context};
-use crate::ir::{Argument, Block, Function, Inst, Opcode, Value};
+use crate::ir::{Argument, Block, Function, Inst, Opcode, Value, erase_dead};
 use crate::rewrite::recheck_apertures;
 use crate::{OrderedMap, OrderedSet, Set};
 use fill::Survey;
@@ -224,16 +224,6 @@ impl Candidates {
         let sized =
             failures.filter_map(|(&object, kept)| Some((object, kept, self.target.layout.alloca_size(object)?)));
         sized.for_each(|(object, kept, size)| kept.report(context, object, size));
-    }
-}
-
-/// Erases those of the values that are dead, and what only they used.
-fn erase_dead(mut values: Vec<Value>) {
-    while let Some(value) = values.pop() {
-        if let Some(inst) = value.as_inst().filter(|inst| inst.is_dead()) {
-            values.extend(inst.operands());
-            inst.erase();
-        }
     }
 }
 
