@@ -179,6 +179,10 @@ void sf_allow_hidden_effects(Function *F) {
   if (F->hasFnAttribute(Attribute::Memory))
     F->setMemoryEffects(F->getMemoryEffects() | MemoryEffects::inaccessibleMemOnly());
 }
+void sf_allow_argument_effects(Function *F) {
+  if (F->hasFnAttribute(Attribute::Memory))
+    F->setMemoryEffects(F->getMemoryEffects() | MemoryEffects::argMemOnly());
+}
 bool sf_does_not_capture(CallBase *Call, unsigned Index) { return Call->doesNotCapture(Index); }
 bool sf_only_reads(CallBase *Call, unsigned Index) { return Call->onlyReadsMemory(Index); }
 void sf_set_callee(CallBase *Call, Function *F) { Call->setCalledFunction(F); }

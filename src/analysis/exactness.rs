@@ -93,7 +93,9 @@ pub fn may_be_null(pointer: Value, target: &Target) -> bool {
 pub enum Position {
     /// It is null, or not before the start of its object.
     InWindow,
-    MayBeBefore { may_be_null: bool },
+    MayBeBefore {
+        may_be_null: bool,
+    },
 }
 
 /// Long webs are taken to be anywhere.

@@ -77,6 +77,10 @@ impl Pressure {
         self.elsewhere = code.filter(|inst| analyses.is_uniform(inst.value())).collect();
     }
 
+    pub fn is_live_after(&self, block: Block, value: Inst) -> bool {
+        self.live_out.get(&block).is_some_and(|live| live.contains(&value))
+    }
+
     pub fn peak(&self, block: Block) -> u64 {
         self.peak_with(block, |_| 0)
     }

@@ -3,11 +3,12 @@
 use std::collections::hash_map::Entry;
 use std::fmt;
 
+use super::idle::Idle;
 use super::pressure::Pressure;
 use super::stance::{Rewrite, Stance};
 use crate::Map;
 use crate::analysis::CallGraph;
-use crate::gpu::{self, GpuRef, RegisterFile};
+use crate::gpu::{self, GpuRef, RegisterFile, Target};
 use crate::host::Context;
 use crate::ir::{Call, Function};
 
@@ -107,13 +108,29 @@ impl<'a> Model<'a> {
 
     /// Whether every kernel that reaches the function can afford the rewrite, if that lands on its peak.
     pub fn afford(&mut self, function: Function, bid: Bid) -> Result<(), TooDear> {
+        self.afford_where(function, bid, |_, _| true)
+    }
+
+    /// The same for a rewrite that saves far more stack than it could spill. A kernel that spills anyway can afford it.
+    pub fn afford_to_save_stack(&mut self, function: Function, bid: Bid) -> Result<(), TooDear> {
+        self.afford_where(function, bid, |file, now| now <= file.limit)
+    }
+
+    fn afford_where(
+        &mut self,
+        function: Function,
+        bid: Bid,
+        counts: fn(RegisterFile, u64) -> bool,
+    ) -> Result<(), TooDear> {
         if bid.extra == 0 || Stance::of(function, bid.rewrite) == Stance::Push {
             return Ok(());
         }
         self.kernels_reaching(function).into_iter().try_for_each(|kernel| {
             let (now, Some(file)) = (self.registers(kernel), self.gpu.register_file(kernel)) else { return Ok(()) };
             let then = now + bid.extra;
-            loss(file, now, then, bid.sheds_stack).map_or(Ok(()), |loss| Err(TooDear { loss, now, then }))
+            loss(file, now, then, bid.sheds_stack)
+                .filter(|_| counts(file, now))
+                .map_or(Ok(()), |loss| Err(TooDear { loss, now, then }))
         })
     }
 
@@ -124,12 +141,13 @@ impl<'a> Model<'a> {
     }
 
     /// Whether a kernel can afford that the back end orders its code anew, which can take another granule. `ptxas`
-    /// keeps to full occupancy where the live values allow that, and to a launch bound.
+    /// keeps to full occupancy where the live values allow that, and to a launch bound. [Idle] values will make room.
     pub fn afford_a_new_schedule(&mut self, kernel: Function) -> Result<(), TooDear> {
         let Some(file) = self.gpu.register_file(kernel).filter(|file| file.widest_launch.is_some()) else {
             return Ok(());
         };
         let extra = if self.live(kernel) <= file.most_for(file.most_warps) { 0 } else { 2 * file.granule };
+        let extra = extra.saturating_sub(Idle::of(&Target::of(self.context, kernel)).map_or(0, |idle| idle.registers));
         self.afford(kernel, Bid { rewrite: Rewrite::Spaces, extra, sheds_stack: false })
     }
 

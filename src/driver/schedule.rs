@@ -69,9 +69,11 @@ const SCHEDULE: &[(Phase, Step)] = &[
     (Claim, CleanUp("early-cse,spacefold-fences")),
     // It claims nothing, but SimplifyCFG would make selects of the paths, and those hold all their values at once.
     (Claim, Ours("spacefold-merge-stores")),
+    (Claim, Ours("spacefold-frames")),
     (Claim, Ours("spacefold-hidden-args")),
     // It claims nothing, but its assembly would keep dead code alive in a link.
     (Claim, Ours("spacefold-unsink")),
+    (Claim, Ours("spacefold-recompute")),
     (Legalise, Ours("spacefold-memmoves")),
     (Legalise, Ours("spacefold-window-casts")),
     (Legalise, Ours("spacefold-kernel-calls")),

@@ -52,6 +52,8 @@ pub enum Special {
     ReadsRegister(i64),
     /// Gives a thread's index in its block or warp.
     ThreadIndex,
+    /// Gives a block's index, or the size of a block or of the grid.
+    BlockCoordinate,
     /// Gives the offset of the dynamic shared memory.
     DynamicSharedStart,
     /// These four give the address of that.

@@ -51,6 +51,8 @@ pub struct Features {
     pub has_unsigned_stack_offsets: bool,
     /// Volatile accesses have a form in each space that LLVM does not admit to.
     pub has_hidden_volatile_forms: bool,
+    /// A load that is skipped by a branch becomes one instruction with a predicate.
+    pub predicates_loads: bool,
     /// The lanes of a warp take turns when they read different addresses of constant or parameter memory.
     pub serialises_constant_reads: bool,
     /// The back end may read global memory at a uniform address through a cache that is not coherent.
@@ -91,6 +93,7 @@ impl Features {
         infers_spaces_late: false,
         has_unsigned_stack_offsets: false,
         has_hidden_volatile_forms: false,
+        predicates_loads: false,
         serialises_constant_reads: false,
         has_scalar_loads: false,
         drops_moves_between_spaces: false,

@@ -81,6 +81,11 @@ pub trait Gpu: Sync {
         false
     }
 
+    /// Builds a copy of an integer that no part of LLVM takes for the original, and that costs no instruction.
+    fn opaque_copy(&self, _: &Builder, _: Value) -> Option<Value> {
+        None
+    }
+
     /// Builds a zero of 32 bits that the back end does not take to be the same in all lanes, if that matters to it.
     fn divergent_zero(&self, _: &Builder, _: Module) -> Option<Value> {
         None

@@ -211,6 +211,12 @@ impl Builder {
         Some(self.built(self.inner.build_call(self.module().intrinsic(name, overloads)?.0, &arguments, "")))
     }
 
+    /// A marker of an alloca's lifetime. Before LLVM 22 it also takes a size, for which -1 is the whole object.
+    pub fn lifetime(&self, marker: &str, object: Inst) {
+        let count = self.module().intrinsic(marker, &[object.ty()]).expect("a marker").argument_count();
+        self.intrinsic(marker, &[object.ty()], &[self.module().int_type(64).int(-1), object.value()][2 - count..]);
+    }
+
     pub fn lane(&self, vector: Value, index: u64) -> Value {
         let index = vector.ty().context().i32_type().const_int(index, false);
         self.built(self.inner.build_extract_element(vector.as_basic_value_enum().into_vector_value(), index, ""))
@@ -242,11 +248,18 @@ impl Builder {
         Call(self.inst(self.inner.build_indirect_call(ty, code, &arguments, "")))
     }
 
-    /// Assembly that only the back end heeds. It stays because it is not said to return.
+    /// Assembly that only the back end heeds.
     pub fn empty_asm(&self, constraints: &str, arguments: &[Value]) {
-        let asm = InlineAsm { text: String::new(), constraints: constraints.into(), has_side_effects: true };
-        let attributes = self.inline_asm(None, asm, arguments).attributes(Slot::Function);
+        self.fixed_asm(None, "", constraints, arguments);
+    }
+
+    /// Assembly that touches no memory. It stays where it is because it is not said to return.
+    pub fn fixed_asm(&self, result: Option<Type>, text: &str, constraints: &str, arguments: &[Value]) -> Value {
+        let asm = InlineAsm { text: text.into(), constraints: constraints.into(), has_side_effects: true };
+        let call = self.inline_asm(result, asm, arguments);
+        let attributes = call.attributes(Slot::Function);
         attributes.set_number("memory", 0);
         attributes.add("nounwind");
+        call.value()
     }
 }

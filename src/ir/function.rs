@@ -217,6 +217,8 @@ ffi::forward! {
     Function:
     /// Lets the function touch memory that the module cannot reach.
     fn allow_hidden_effects() = sf_allow_hidden_effects;
+    /// Lets it read and write through its pointer parameters, where their own attributes allow that.
+    fn allow_argument_effects() = sf_allow_argument_effects;
 }
 
 ffi::forward! {

@@ -18,7 +18,7 @@ pub use implicit_inputs::{note_shared_variables, recheck_apertures};
 pub use narrow::{Facts, Left, Plan, Rest};
 pub use opaque::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers};
 pub use specialise::{
-    Replacement, can_be_made_plain, can_change_signature, can_renumber, can_retype, fit_attributes, make_plain,
-    name_as_private, private_copy, replace_parameters, retype_parameters,
+    Replacement, append_parameters, can_be_made_plain, can_change_signature, can_renumber, can_retype, fit_attributes,
+    make_plain, name_as_private, private_copy, replace_parameters, retype_parameters,
 };
 pub use web::Web;

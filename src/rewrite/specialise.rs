@@ -168,6 +168,30 @@ pub fn replace_parameters(
     new
 }
 
+/// Gives a function more parameters, which have no attributes, and returns the one that takes its place and name. It
+/// must be one that [`retype_parameters`] accepts. Before each call, `pass` makes the new arguments.
+pub fn append_parameters(
+    context: &Context,
+    function: Function,
+    types: &[Type],
+    mut pass: impl FnMut(Call) -> Vec<Value>,
+) -> Function {
+    let calls = function.direct_calls().filter(|_| function.is_local()).expect("a function whose calls are all known");
+    let types = Vec::from_iter(function.arguments().map(|it| it.ty()).chain(types.iter().copied()));
+    let from = Vec::from_iter((0..types.len()).map(|index| (index < function.argument_count()).then_some(index)));
+    let new = function.move_body(function.value_type().result().function_of(&types, false));
+    for (old, parameter) in function.arguments().zip(new.arguments()) {
+        parameter.take_name(old.value());
+        old.replace_uses_with(parameter.value());
+    }
+    let callers = Vec::from_iter(calls.iter().map(|call| call.function()));
+    for call in calls {
+        call.rebuild(new, &[call.arguments().collect(), pass(call)].concat(), &from);
+    }
+    retire(context, function, new, callers.into_iter());
+    new
+}
+
 /// Erases a function whose body and calls have moved to `new`.
 fn retire(context: &Context, old: Function, new: Function, callers: impl Iterator<Item = Function>) {
     // Metadata may still name it.

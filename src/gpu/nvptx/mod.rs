@@ -10,11 +10,12 @@ use super::features::{Features, Memory, Subtarget};
 use super::interface::Gpu;
 use super::occupancy::{Calibration, RegisterFile, numbers};
 use super::operations::{Operation, Unsupported};
-use crate::ir::{Call, Function, InlineAsm, Inst, Module, Slot, Space, Value};
+use crate::ir::{Builder, Call, Function, InlineAsm, Inst, Module, Slot, Space, Value};
 use Memory::*;
 
 /// From `llvm/IR/CallingConv.h`.
 const PTX_KERNEL: u32 = 71;
+const BLOCK_COORDINATES: [&str; 3] = ["read.ptx.sreg.ctaid.", "read.ptx.sreg.ntid.", "read.ptx.sreg.nctaid."];
 
 const FEATURES: Features = Features {
     // From `llvm/Support/NVPTXAddrSpace.h`.
@@ -25,6 +26,7 @@ const FEATURES: Features = Features {
     register_constraints: &[(32, "r"), (64, "l")],
     calibration: Calibration { base: 9, percent: 95, keeps_uniform_values_apart: false },
     infers_spaces_late: true,
+    predicates_loads: true,
     serialises_constant_reads: true,
     drops_moves_between_spaces: true,
     copies_bytewise: true,
@@ -69,6 +71,7 @@ impl Gpu for Nvptx {
             _ if name.starts_with("prefetch") => return Some(Intrinsic::Inert),
             _ if name.starts_with("isspacep.") => return Some(Intrinsic::Query),
             _ if name.starts_with("read.ptx.sreg.tid.") || name == "read.ptx.sreg.laneid" => Special::ThreadIndex,
+            _ if BLOCK_COORDINATES.iter().any(|start| name.starts_with(start)) => Special::BlockCoordinate,
             _ if atomics::operation_and_scope(name).is_some() => Special::ScopedAtomic,
             _ if !naming::memories_of_intrinsic(name).is_empty() => Special::TakesAnySpace,
             "mapa" | "mapa.shared.cluster" => Special::MapsToCluster,
@@ -110,6 +113,17 @@ impl Gpu for Nvptx {
         let limit = most.unwrap_or(255).clamp(16, 255);
         let warps = threads.unwrap_or(1).div_ceil(32).saturating_mul(blocks.unwrap_or(1));
         Some(RegisterFile { total: 512, granule: 8, most_warps, limit, widest_launch }.holding(warps.div_ceil(4)))
+    }
+
+    fn opaque_copy(&self, builder: &Builder, value: Value) -> Option<Value> {
+        let &(bits, class) =
+            FEATURES.register_constraints.iter().find(|row| value.ty().int_bits() == Some(row.0 as u32))?;
+        Some(builder.fixed_asm(
+            Some(value.ty()),
+            &format!("mov.b{bits} $0, $1;"),
+            &format!("={class},{class}"),
+            &[value],
+        ))
     }
 
     fn can_name_space(&self, call: Call, index: usize, memory: Memory) -> bool {

@@ -70,8 +70,7 @@ impl<'a> Events<'a> {
             if let Some(ids) = ids {
                 self.private_events(inst, ids, &mut events);
             }
-            let is_access =
-                matches!(inst.opcode(), Opcode::Load | Opcode::Store) && inst.is_simple();
+            let is_access = matches!(inst.opcode(), Opcode::Load | Opcode::Store) && inst.is_simple();
             let is_placed = |&id: &AccessId| {
                 let (_, access) = self.access(id);
                 access.is_direct() && access.sure && access.offsets.single().is_some()

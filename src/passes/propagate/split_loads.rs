@@ -13,6 +13,7 @@ use std::cell::LazyCell;
 
 use crate::Map;
 use crate::analysis::{Exposure, Linear, after_synchronising};
+use crate::cost::{Rewrite, Stance};
 use crate::gpu::Target;
 use crate::host::{Change, Context};
 use crate::ir::{Builder, Function, Inst, Opcode, Value, aligned_at};
@@ -20,7 +21,7 @@ use crate::rewrite::{Facts, access_on_each_path};
 
 /// With more edges, one generic load is smaller than a specific one on each.
 const MAX_EDGES: usize = 4;
-/// The most selects of one kernel that get a branch, as the back end's time grows faster than its blocks.
+/// The most selects of one function that get a branch, as the back end's time grows faster than its blocks.
 const MOST_SELECTS: usize = 64;
 
 pub fn run(context: &Context, function: Function, facts: &Facts) {
@@ -28,8 +29,8 @@ pub fn run(context: &Context, function: Function, facts: &Facts) {
     let heads = function.blocks().flat_map(|block| block.instructions().take_while(leaves_memory_alone));
     let target = Target::of(context, function);
     let mut loads = Vec::from_iter(heads.filter(|&load| is_of_a_mixed_phi(load, facts, &target)));
-    if target.is_in_kernel() {
-        let selected = function.instructions().filter(|&load| is_of_a_parameter_or_memory(load, facts, &target));
+    if target.features.predicates_loads && Stance::of(function, Rewrite::Spaces) != Stance::Hold {
+        let selected = function.instructions().filter(|&load| is_of_a_mixed_select(load, facts, &target));
         loads.extend(selected.take(MOST_SELECTS));
     }
 
@@ -104,12 +105,10 @@ fn is_of_a_mixed_phi(load: Inst, facts: &Facts, target: &Target) -> bool {
     phi.operand_count() <= MAX_EDGES && (0..phi.operand_count()).all(can_load)
 }
 
-/// A select gets a branch only where one arm is a parameter's field, which then costs no access.
-fn is_of_a_parameter_or_memory(load: Inst, facts: &Facts, target: &Target) -> bool {
-    mixed_choice(load, Opcode::Select, facts).is_some_and(|select| {
-        let suits = |(field, other): (usize, usize)| {
-            field_alignment(select.operand(field), load, target).is_some() && facts.contains_key(&select.operand(other))
-        };
-        [(1, 2), (2, 1)].into_iter().any(suits)
-    })
+/// Each arm must be in a known space, or be a parameter's field.
+fn is_of_a_mixed_select(load: Inst, facts: &Facts, target: &Target) -> bool {
+    let is_known = |arm: Value| facts.contains_key(&arm);
+    let can_load = |arm: Value| is_known(arm) || field_alignment(arm, load, target).is_some();
+    mixed_choice(load, Opcode::Select, facts)
+        .is_some_and(|select| select.operands().skip(1).all(can_load) && select.operands().skip(1).any(is_known))
 }

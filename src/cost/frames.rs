@@ -1,0 +1,103 @@
+//! The bytes of a function's frame, once the back end has let objects that are never live together share theirs.
+
+use crate::gpu::Intrinsic;
+use crate::ir::{Block, Call, Function, Inst, Opcode, Value};
+use crate::{Map, OrderedMap};
+
+/// A set of a frame's objects. Those that it has no bit for are taken to be always live.
+type Objects = u128;
+
+pub struct Frame {
+    /// Each object's size, and the objects that are live together with it.
+    objects: OrderedMap<Value, (u64, Objects)>,
+    unshared: u64,
+    /// Each call of a definition, and the objects that are live across it.
+    calls: Vec<(Function, Objects)>,
+}
+
+/// Bytes that several objects use in turn.
+struct Slot {
+    members: Objects,
+    blocked: Objects,
+    /// The calls for which it holds a callee's object.
+    calls: Vec<usize>,
+}
+
+impl Frame {
+    pub fn of(function: Function) -> Self {
+        let (layout, mut frame) =
+            (function.module().layout(), Self { objects: OrderedMap::default(), unshared: 0, calls: Vec::new() });
+        for object in function.entry().instructions().filter(|it| it.is(Opcode::Alloca)) {
+            let size = layout.alloca_size(object).unwrap_or(0);
+            let has_start = object.users().any(|user| Intrinsic::of(user) == Some(Intrinsic::LifetimeStart));
+            match has_start && frame.objects.len() < Objects::BITS as usize {
+                true => _ = frame.objects.insert(object.value(), (size, 0)),
+                false => frame.unshared = frame.unshared.saturating_add(size),
+            }
+        }
+        let (blocks, mut entries) = (function.reachable().0, Map::<Block, Objects>::default());
+        let events =
+            Vec::from_iter(blocks.iter().map(|it| Vec::from_iter(it.instructions().filter_map(Inst::as_call))));
+        // Each round but the last gives some block another object.
+        let mut has_grown = true;
+        while std::mem::take(&mut has_grown) {
+            frame.calls.clear();
+            for (block, calls) in blocks.iter().zip(&events) {
+                let live = calls.iter().fold(*entries.entry(*block).or_default(), |live, &call| frame.step(live, call));
+                for next in block.successors() {
+                    has_grown |= entries.get(&next).is_some_and(|known| live & !known != 0);
+                    *entries.entry(next).or_default() |= live;
+                }
+            }
+        }
+        frame
+    }
+
+    /// The objects that are live after a call.
+    fn step(&mut self, live: Objects, call: Call) -> Objects {
+        self.calls.extend(call.callee().filter(|it| !it.is_declaration()).map(|callee| (callee, live)));
+        let kind = Intrinsic::of(call).filter(|kind| kind.is_lifetime());
+        match kind.and_then(|_| self.objects.get_full_mut(&call.arguments().last()?)) {
+            Some((index, _, object)) if kind == Some(Intrinsic::LifetimeStart) => {
+                object.1 |= live;
+                live | 1 << index
+            }
+            Some((index, ..)) => live & !(1 << index),
+            None => live,
+        }
+    }
+
+    pub fn callees(&self) -> impl Iterator<Item = Function> {
+        self.calls.iter().map(|call| call.0)
+    }
+
+    /// The size without the objects that are `given` to callers, and with those that are `taken` from each callee. Each
+    /// object comes with its size. Like LLVM, this puts each in the first slot that it can share, largest first.
+    pub fn bytes<'a>(&self, given: &[(Inst, u64)], taken: impl Fn(Function) -> &'a [(Inst, u64)]) -> u64 {
+        let is_given = |object: Value| given.iter().any(|it| it.0.value() == object);
+        let own = self.objects.iter().enumerate().filter(|(_, (object, _))| !is_given(**object));
+        let own = own.map(|(index, (_, &(size, blocked)))| (size, 1 << index, blocked, None));
+        let calls = self.calls.iter().enumerate();
+        let taken = calls.flat_map(|(at, call)| taken(call.0).iter().map(move |it| (it.1, 0, call.1, Some(at))));
+        let mut objects: Vec<(u64, Objects, Objects, Option<usize>)> = own.chain(taken).collect();
+        objects.sort_by_key(|object| std::cmp::Reverse(object.0));
+
+        let unshared = given.iter().filter(|it| !self.objects.contains_key(&it.0.value()));
+        let mut bytes = unshared.fold(self.unshared, |sum, it| sum.saturating_sub(it.1));
+        let mut slots: Vec<Slot> = Vec::new();
+        for (size, members, blocked, call) in objects {
+            let is_free = |slot: &&mut Slot| {
+                (slot.members & blocked) | (slot.blocked & members) == 0
+                    && call.is_none_or(|it| !slot.calls.contains(&it))
+            };
+            if let Some(slot) = slots.iter_mut().find(is_free) {
+                (slot.members, slot.blocked) = (slot.members | members, slot.blocked | blocked);
+                slot.calls.extend(call);
+            } else {
+                slots.push(Slot { members, blocked, calls: Vec::from_iter(call) });
+                bytes = bytes.saturating_add(size);
+            }
+        }
+        bytes
+    }
+}
