@@ -3,12 +3,13 @@
 use super::pressure::{Pressure, words_of};
 use super::stance::{Rewrite, Stance};
 use crate::analysis::Linear;
-use crate::gpu::{Intrinsic, Special, Target};
+use crate::gpu::{Intrinsic, RegisterFile, Special, Target};
 use crate::ir::{Block, Inst, Opcode, Use, Value};
 use crate::{OrderedSet, Set, reach};
 
-/// A smaller saving is lost in what the back end makes of any change.
+/// A smaller saving, or one of under an eighth, is lost in what the back end makes of any change.
 const FEWEST_REGISTERS: u64 = 16;
+const FEWEST_INSTRUCTIONS_TO_SPILL: usize = 768;
 /// The most instructions that compute one value anew, the most blocks in which they do, and the most uses.
 const MOST_STEPS: usize = 8;
 const MOST_PLACES: usize = 8;
@@ -24,18 +25,28 @@ pub struct Idle {
 }
 
 impl Idle {
-    /// There are none in a kernel that has full occupancy, or a launch bound: to meet that, the back end does the same.
-    pub fn of(target: &Target) -> Option<Self> {
+    /// The attribute of a kernel in which another rewrite has counted on their registers.
+    pub const COUNTED_ON: &str = "spacefold-recompute";
+
+    /// Those that are worth computing anew. The back end answers any change with a new schedule, which now and then needs
+    /// more registers. So unless they `are_wanted`, only a kernel that would spill takes the risk.
+    pub fn of(target: &Target, are_wanted: bool) -> Option<Self> {
+        if are_wanted {
+            return Self::past(target, |file| file.most_for(file.most_warps));
+        }
+        target.analyses.function().instructions().nth(FEWEST_INSTRUCTIONS_TO_SPILL)?;
+        Self::past(target, |file| file.limit)
+    }
+
+    /// There are none in a kernel that needs only `enough` registers, or that has a launch bound: to meet that, the back
+    /// end does the same.
+    fn past(target: &Target, enough: fn(RegisterFile) -> u64) -> Option<Self> {
         let kernel = target.analyses.function();
         let file = target.gpu.register_file(kernel).filter(|file| file.widest_launch.is_some())?;
-        let leaves_its_block =
-            |inst: &Inst| inst.users().filter_map(Value::as_inst).any(|it| it.block() != inst.block());
-        let widest = kernel.instructions().filter(|&it| is_cheap(it)).filter(leaves_its_block);
-        widest.take(FEWEST_REGISTERS as usize).nth(FEWEST_REGISTERS as usize / 2 - 1)?;
-        let pressure = Pressure::of(kernel).filter(|_| Stance::of(kernel, Rewrite::Arithmetic) != Stance::Hold)?;
-        let (blocks, reachable) = kernel.reachable();
+        (Stance::of(kernel, Rewrite::Arithmetic) != Stance::Hold).then_some(())?;
+        let (pressure, (blocks, reachable)) = (Pressure::of(kernel)?, kernel.reachable());
         let (peak, busiest) = blocks.iter().map(|&it| (pressure.peak(it), it)).max_by_key(|it| it.0)?;
-        (peak > file.most_for(file.most_warps)).then_some(())?;
+        (peak > enough(file)).then_some(())?;
 
         let header = |block: Block| target.analyses.loop_around(block).map(|it| it.header);
         let outer = |&inner: &Block| header(target.analyses.immediate_dominator(inner)?);
@@ -46,7 +57,7 @@ impl Idle {
                 search.staying.insert(value);
             }
         }
-        Some(search.idle).filter(|idle| idle.registers >= FEWEST_REGISTERS)
+        Some(search.idle).filter(|idle| idle.registers >= FEWEST_REGISTERS.max(peak / 8))
     }
 }
 

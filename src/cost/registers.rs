@@ -3,12 +3,11 @@
 use std::collections::hash_map::Entry;
 use std::fmt;
 
-use super::idle::Idle;
 use super::pressure::Pressure;
 use super::stance::{Rewrite, Stance};
 use crate::Map;
 use crate::analysis::CallGraph;
-use crate::gpu::{self, GpuRef, RegisterFile, Target};
+use crate::gpu::{self, GpuRef, RegisterFile};
 use crate::host::Context;
 use crate::ir::{Call, Function};
 
@@ -141,13 +140,12 @@ impl<'a> Model<'a> {
     }
 
     /// Whether a kernel can afford that the back end orders its code anew, which can take another granule. `ptxas`
-    /// keeps to full occupancy where the live values allow that, and to a launch bound. [Idle] values will make room.
+    /// keeps to full occupancy where the live values allow that, and to a launch bound.
     pub fn afford_a_new_schedule(&mut self, kernel: Function) -> Result<(), TooDear> {
         let Some(file) = self.gpu.register_file(kernel).filter(|file| file.widest_launch.is_some()) else {
             return Ok(());
         };
         let extra = if self.live(kernel) <= file.most_for(file.most_warps) { 0 } else { 2 * file.granule };
-        let extra = extra.saturating_sub(Idle::of(&Target::of(self.context, kernel)).map_or(0, |idle| idle.registers));
         self.afford(kernel, Bid { rewrite: Rewrite::Spaces, extra, sheds_stack: false })
     }
 

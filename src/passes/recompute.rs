@@ -14,18 +14,22 @@
 //! These instructions touch no memory and cannot trap. A copy lies where its original dominates, so its operands have
 //! not been defined anew since that ran.
 
-use crate::cost::{Idle, is_coordinate};
+use crate::cost::{Idle, Rewrite, Stance, is_coordinate};
 use crate::gpu::{self, Target};
 use crate::host::{Change, Context};
-use crate::ir::{Block, Builder, Function, Inst, Value, erase_dead};
+use crate::ir::{Block, Builder, Function, Inst, Slot, Value, erase_dead};
 use crate::{Map, OrderedMap};
 
 pub fn run(context: &Context, function: Function) {
     if !gpu::of(context.module).is_kernel(function) {
         return;
     }
-    let target = Target::of(context, function);
-    let Some(idle) = Idle::of(&target).filter(|_| context.permits("Recomputed", function)) else { return };
+    let (target, is_pushed) =
+        (Target::of(context, function), Stance::of(function, Rewrite::Arithmetic) == Stance::Push);
+    let is_counted_on = function.attributes(Slot::Function).remove(Idle::COUNTED_ON);
+    is_counted_on.then(|| context.changed_module());
+    let idle = Idle::of(&target, is_counted_on || is_pushed);
+    let Some(idle) = idle.filter(|_| context.permits("Recomputed", function)) else { return };
     let message = || format!("values that held about {} registers are computed where they are used", idle.registers);
     context.applied("Recomputed", function, message);
     let (mut starts, mut replaced) = (Map::<Block, Inst>::default(), Vec::new());

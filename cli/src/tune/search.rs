@@ -52,6 +52,9 @@ struct Search {
 
 type Variants<'a> = IndexMap<&'a str, Variant>;
 
+/// A kernel with no more than these has none to spare by computing values anew.
+const FEW_REGISTERS: u64 = 40;
+
 impl Search {
     fn new(stock: Option<Cost>, cost: Cost) -> Self {
         let steps = match stock.filter(|stock| loses(stock, &cost)) {
@@ -66,7 +69,7 @@ impl Search {
                 (cost.stack_bytes > 0, Step::Push(Stack)),
                 (cost.generic_accesses > 0, Step::Push(Spaces)),
                 (cost.in_loops.loads_in_loops > 0, Step::Push(Loads)),
-                (cost.spill_bytes > Some(0), Step::Push(Arithmetic)),
+                (cost.spill_bytes > Some(0) || cost.registers > Some(FEW_REGISTERS), Step::Push(Arithmetic)),
             ],
         };
         Self {

@@ -3,10 +3,10 @@
 use super::plan::{Move, Plan};
 use crate::analysis::addresses;
 use crate::cost::widest_launch::{self, Placed};
-use crate::cost::{Model, Rewrite, Stance};
+use crate::cost::{Idle, Model, Rewrite, Stance};
 use crate::gpu::{Intrinsic, Special};
 use crate::host::Context;
-use crate::ir::{Inst, TypeKind};
+use crate::ir::{Inst, Slot, TypeKind};
 
 impl Plan<'_> {
     /// Code that `is_exported` may be called by other modules.
@@ -53,7 +53,11 @@ impl Plan<'_> {
         if accesses.any(|it| is_float_atomic(it) && self.target.analyses.loop_around(it.block()).is_some())
             && let Err(price) = model.afford_a_new_schedule(self.target.analyses.function())
         {
-            self.hold(context, |access| is_float_atomic(access).then(|| price.to_string()));
+            if Idle::of(&self.target, true).is_some_and(|idle| price.now + idle.registers >= price.then) {
+                self.target.analyses.function().attributes(Slot::Function).add(Idle::COUNTED_ON);
+            } else {
+                self.hold(context, |access| is_float_atomic(access).then(|| price.to_string()));
+            }
         }
     }
 
