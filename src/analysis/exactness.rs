@@ -100,7 +100,7 @@ pub enum Position {
 
 /// Long webs are taken to be anywhere.
 pub fn position_in_window(pointer: Value, target: &Target) -> Position {
-    const BUDGET: usize = 64;
+    const BUDGET: usize = 32;
     let is_inside = |it: Value| it.is_undefined() || is_within_object(it, target);
     let sources = |it: Value| {
         let operands = if is_inside(it) { 0..0 } else { Derivation::of(it, target).operands() };
@@ -110,7 +110,7 @@ pub fn position_in_window(pointer: Value, target: &Target) -> Position {
     let (mut may_be_before, mut may_be_null) = (web.len() == BUDGET, web.len() == BUDGET);
     for value in web.into_iter().filter(|&it| !is_inside(it)) {
         match Derivation::of(value, target) {
-            Derivation::Offset => may_be_before |= may_step_back(value, target),
+            Derivation::Offset => may_be_before = may_be_before || may_step_back(value, target),
             Derivation::Choice(_) | Derivation::Mask => {}
             // An alloca of a run-time size, or what the runtime gives a kernel.
             _ if value.is(Opcode::Alloca) || (value.as_argument().is_some() && target.is_in_kernel()) => {}

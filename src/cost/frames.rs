@@ -1,8 +1,10 @@
 //! The bytes of a function's frame, once the back end has let objects that are never live together share theirs.
 
+use std::collections::VecDeque;
+
+use crate::OrderedMap;
 use crate::gpu::Intrinsic;
 use crate::ir::{Block, Call, Function, Inst, Opcode, Value};
-use crate::{Map, OrderedMap};
 
 /// A set of a frame's objects. Those that it has no bit for are taken to be always live.
 type Objects = u128;
@@ -35,19 +37,22 @@ impl Frame {
                 false => frame.unshared = frame.unshared.saturating_add(size),
             }
         }
-        let (blocks, mut entries) = (function.reachable().0, Map::<Block, Objects>::default());
-        let events =
-            Vec::from_iter(blocks.iter().map(|it| Vec::from_iter(it.instructions().filter_map(Inst::as_call))));
-        // Each round but the last gives some block another object.
-        let mut has_grown = true;
-        while std::mem::take(&mut has_grown) {
-            frame.calls.clear();
-            for (block, calls) in blocks.iter().zip(&events) {
-                let live = calls.iter().fold(*entries.entry(*block).or_default(), |live, &call| frame.step(live, call));
-                for next in block.successors() {
-                    has_grown |= entries.get(&next).is_some_and(|known| live & !known != 0);
+        // A block is seen again only when it gets another object.
+        let (mut entries, mut work) = (OrderedMap::<Block, Objects>::default(), VecDeque::from([function.entry()]));
+        let calls = |block: Block| block.instructions().filter_map(Inst::as_call);
+        while let Some(block) = work.pop_front() {
+            let live = calls(block).fold(*entries.entry(block).or_default(), |live, call| frame.step(live, call));
+            for next in block.successors() {
+                if entries.get(&next).is_none_or(|known| live & !known != 0) {
                     *entries.entry(next).or_default() |= live;
+                    work.push_back(next);
                 }
+            }
+        }
+        for (block, mut live) in entries {
+            for call in calls(block) {
+                frame.calls.extend(call.callee().filter(|it| !it.is_declaration()).map(|callee| (callee, live)));
+                live = frame.step(live, call);
             }
         }
         frame
@@ -55,7 +60,6 @@ impl Frame {
 
     /// The objects that are live after a call.
     fn step(&mut self, live: Objects, call: Call) -> Objects {
-        self.calls.extend(call.callee().filter(|it| !it.is_declaration()).map(|callee| (callee, live)));
         let kind = Intrinsic::of(call).filter(|kind| kind.is_lifetime());
         match kind.and_then(|_| self.objects.get_full_mut(&call.arguments().last()?)) {
             Some((index, _, object)) if kind == Some(Intrinsic::LifetimeStart) => {

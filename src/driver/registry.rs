@@ -74,6 +74,7 @@ pub const PASSES: &[Row] = &[
     required(c"spacefold-memmoves", OnModule(memmoves::run)),
     Row { is_required: true, ..claim(c"spacefold-window-casts", OnModule(window_casts::run)) },
     required(c"spacefold-kernel-calls", OnModule(kernel_calls::run)),
+    claim(c"spacefold-register-gaps", OnModule(register_gaps::run)),
     fold(c"spacefold-explain", OnModule(explain::run)),
     fold(c"print<spacefold-accesses>", OnModule(print_accesses::run)),
     fold(c"print<spacefold-constraints>", OnModule(print_constraints::run)),

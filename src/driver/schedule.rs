@@ -77,6 +77,8 @@ const SCHEDULE: &[(Phase, Step)] = &[
     (Legalise, Ours("spacefold-memmoves")),
     (Legalise, Ours("spacefold-window-casts")),
     (Legalise, Ours("spacefold-kernel-calls")),
+    // It needs the calls that the last step has unmarked.
+    (Legalise, Ours("spacefold-register-gaps")),
     (Explain, Ours("spacefold-explain")),
 ];
 

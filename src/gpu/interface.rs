@@ -81,6 +81,11 @@ pub trait Gpu: Sync {
         false
     }
 
+    /// Limits a helper's registers to those with which so many warps run, and says whether it could.
+    fn ask_for_warps(&self, _helper: Function, _warps: u64) -> bool {
+        false
+    }
+
     /// Builds a copy of an integer that no part of LLVM takes for the original, and that costs no instruction.
     fn opaque_copy(&self, _: &Builder, _: Value) -> Option<Value> {
         None

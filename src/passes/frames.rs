@@ -71,13 +71,16 @@ fn movable(context: &Context, helper: Function) -> Option<Vec<(Inst, u64)>> {
     let allows = |it: Function| context.may_change(it) && Stance::of(it, Rewrite::Stack) != Stance::Hold;
     let suits = |call: &Call| call.function() != helper && allows(call.function()) && !call.is_must_tail();
     let has_plain_calls = |calls: Vec<Call>| (1..=MOST_CALLS).contains(&calls.len()) && calls.iter().all(suits);
+    // Assembly may need the address in a scalar register, and a parameter is not known to be uniform.
+    let is_assembly = |call: Call| call.inline_asm().is_some_and(|it| it.constraints.contains('s'));
     let is_movable = !objects.is_empty()
         && allows(helper)
         && !gpu::of(context.module).is_entry_point(helper)
         && is_private(context, helper.global())
         && helper.direct_calls().is_some_and(has_plain_calls)
         && can_change_signature(helper)
-        && can_copy(helper);
+        && can_copy(helper)
+        && !helper.calls().any(is_assembly);
     is_movable.then_some(objects)
 }
 

@@ -24,6 +24,7 @@ pub mod propagate;
 pub mod read_only;
 pub mod recompute;
 pub mod records;
+pub mod register_gaps;
 pub mod registers;
 pub mod relaxed_atomics;
 pub mod unsink;

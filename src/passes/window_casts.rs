@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! %before = getelementptr i8, ptr addrspace(5) %array, i32 -4
-//! %p = addrspacecast ptr addrspace(5) %before to ptr    =>    %p = inttoptr (start of the window + sext %before)
+//! %p = addrspacecast ptr addrspace(5) %before to ptr    =>    %below = smin(ptrtoint %before, 0)
+//!                                                             %p = addrspacecast (%before - %below) + sext %below
 //! ```
 //!
 //! On AMDGPU such a cast extends 32 bits with zeros. If the object is the first in its window, the pointer lands at the
@@ -12,7 +13,8 @@
 //! # Why it is sound
 //!
 //! No object lies in the upper half of a window, so the two extensions agree on every valid address. For the others,
-//! the signed one is what arithmetic on the generic pointer gives. Null stays null.
+//! the signed one is what arithmetic on the generic pointer gives. Null stays null. The new cast is
+//! [hidden](crate::rewrite::seal), or LLVM's inference would move the offset back before it.
 
 use inkwell::IntPredicate;
 
@@ -21,6 +23,7 @@ use crate::gpu::{self, Memory, Target};
 use crate::host::{Change, Context};
 use crate::ir::{Builder, Function, Inst, Opcode, Space, Use, Value};
 use crate::reach;
+use crate::rewrite::{Purpose, hide_operand};
 
 /// No step of a bisection may refuse this: the code would be wrong without it.
 pub fn run(context: &Context) {
@@ -35,9 +38,13 @@ pub fn run(context: &Context) {
             && !cast.ty().is_vector()
             && windows.contains(&cast.operand(0).space())
     };
+    // None of these casts is a part of another, which replacing it could free.
+    let is_offset = |it: &Value| {
+        it.is_constant() && it.is(Opcode::GetElementPtr) && it.operands().skip(1).all(|index| index.as_int().is_some())
+    };
     let variables = context.module.variables().map(Value::from).filter(|it| windows.contains(&it.space()));
-    let constants = reach(variables, |part: Value| part.users().filter(|user| user.is_constant_expression()));
-    for cast in constants.filter(|&it| leaves_a_window(it)).collect::<Vec<_>>() {
+    let users = reach(variables, |part: Value| part.users().filter(is_offset)).flat_map(Value::users);
+    for cast in Vec::from_iter(users.filter(|&it| it.is_constant() && leaves_a_window(it))) {
         repair_constant(context, cast);
     }
     for function in context.editable() {
@@ -70,16 +77,16 @@ fn repair(context: &Context, function: Function, cast: Inst) {
     let Position::MayBeBefore { may_be_null } = position_in_window(source, &Target::of(context, function)) else {
         return;
     };
-    let (builder, word) = (Builder::before(cast), context.module.int_type(64));
-    let offset = builder.cast(Opcode::PtrToInt, source, context.module.int_type(32));
-    // The first byte of a window is no null.
-    let start = builder.cast(Opcode::PtrToInt, source.ty().zero().constant_in_space(Space::GENERIC), word);
-    let mut address = builder.binary(Opcode::Add, builder.cast(Opcode::SExt, offset, word), start);
-    if may_be_null {
-        let is_null = builder.compare(IntPredicate::EQ, offset, offset.ty().int(-1));
-        address = builder.select(is_null, word.zero(), address);
-    }
-    let pointer = builder.cast(Opcode::IntToPtr, address, cast.ty());
+    let (builder, word) = (Builder::before(cast), context.module.int_type(32));
+    let offset = builder.cast(Opcode::PtrToInt, source, word);
+    // Null is -1.
+    let is_below = builder.compare(IntPredicate::SLT, offset, word.int(-i64::from(may_be_null)));
+    let below = builder.select(is_below, offset, word.zero());
+    let inside = builder.offset(source, builder.binary(Opcode::Sub, word.zero(), below), false);
+    let step = builder.cast(Opcode::SExt, below, context.module.int_type(64));
+    let pointer = builder.offset(builder.cast_to_space(inside, Space::GENERIC), step, false);
+    let Some(sum) = pointer.as_inst().filter(|it| it.is(Opcode::GetElementPtr)) else { return };
+    hide_operand(sum.slot(0), Purpose::Pin);
     uses.iter().filter_map(|at| Some((at.inst()?, at.index))).for_each(|(user, at)| user.set_operand(at, pointer));
     report(context, cast);
     if !cast.is_used() {

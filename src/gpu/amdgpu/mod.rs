@@ -135,6 +135,18 @@ impl Gpu for Amdgpu {
         Some(file.holding(waves.max(threads.div_ceil(4 * lanes))))
     }
 
+    fn ask_for_warps(&self, helper: Function, warps: u64) -> bool {
+        let attributes = helper.attributes(Slot::Function);
+        // Half of the limit would go to the registers of matrix instructions, where those share one file.
+        let needs_one_kind = attributes.has("amdgpu-no-agpr")
+            || attributes.text("amdgpu-agpr-alloc").as_deref() == Some("0")
+            || !processors::has_one_register_file(&attributes.text("target-cpu").unwrap_or_default());
+        let most = numbers(attributes.text("amdgpu-waves-per-eu")).get(1).copied();
+        let can_ask = needs_one_kind && most.is_none_or(|most| most >= warps);
+        let text = most.map_or(warps.to_string(), |most| format!("{warps},{most}"));
+        can_ask.then(|| attributes.set_text("amdgpu-waves-per-eu", &text)).is_some()
+    }
+
     /// The zero is in a vector register, which a vector load from a uniform address needs anyway.
     fn divergent_zero(&self, builder: &Builder, module: Module) -> Option<Value> {
         let asm = InlineAsm { text: String::new(), constraints: "=v,0".into(), has_side_effects: false };

@@ -13,12 +13,17 @@ fn version(cpu: &str) -> Option<(u32, u32)> {
     Some((major.parse().ok()?, minor.parse().ok()?))
 }
 
+/// Whether vector and matrix instructions take their registers from one file.
+pub fn has_one_register_file(cpu: &str) -> bool {
+    cpu == "gfx90a" || matches!(version(cpu), Some((9, 4..)))
+}
+
 /// The registers of a SIMD, and the lanes of a wave. A processor that is not known gets the fewest.
 pub fn register_file(cpu: &str, features: &str) -> (RegisterFile, u64) {
     let version = version(cpu).unwrap_or_default();
     let (total, granule, most_warps) = match version {
         _ if matches!(cpu, "gfx1100" | "gfx1101" | "gfx1151" | "gfx1200" | "gfx1201") => (1536, 24, 16),
-        (9, minor) if minor >= 4 || cpu == "gfx90a" => (512, 8, 8),
+        _ if has_one_register_file(cpu) => (512, 8, 8),
         (10, ..=1) => (1024, 8, 20),
         (10..=12, _) => (1024, 16, 16),
         _ => (256, 4, 10),

@@ -5,7 +5,7 @@
 ; RUN: %opt %amdgpu -passes=spacefold-window-casts %s | llc -mcpu=gfx942 -verify-machineinstrs \
 ; RUN:   | FileCheck %s --check-prefix=ASM
 
-; WAITS-NOT: inttoptr
+; WAITS-NOT: ptrtoint
 
 @tile = addrspace(3) global [8 x i32] poison
 
@@ -13,9 +13,14 @@ declare void @use(ptr)
 
 ; CHECK-LABEL: @one_based(
 ; CHECK: [[BITS:%.*]] = ptrtoint ptr addrspace(5) %before to i32
-; CHECK-NEXT: [[SIGNED:%.*]] = sext i32 [[BITS]] to i64
-; CHECK-NEXT: [[SUM:%.*]] = add i64 [[SIGNED]], ptrtoint (ptr addrspacecast (ptr addrspace(5) null to ptr) to i64)
-; CHECK-NEXT: [[P:%.*]] = inttoptr i64 [[SUM]] to ptr
+; CHECK-NEXT: [[IS_BELOW:%.*]] = icmp slt i32 [[BITS]], 0
+; CHECK-NEXT: [[BELOW:%.*]] = select i1 [[IS_BELOW]], i32 [[BITS]], i32 0
+; CHECK-NEXT: [[UP:%.*]] = sub i32 0, [[BELOW]]
+; CHECK-NEXT: [[INSIDE:%.*]] = getelementptr i8, ptr addrspace(5) %before, i32 [[UP]]
+; CHECK-NEXT: [[DOWN:%.*]] = sext i32 [[BELOW]] to i64
+; CHECK-NEXT: [[CAST:%.*]] = addrspacecast ptr addrspace(5) [[INSIDE]] to ptr
+; CHECK-NEXT: [[HIDDEN:%.*]] = call ptr @llvm.ptr.annotation{{.*}}(ptr [[CAST]],
+; CHECK-NEXT: [[P:%.*]] = getelementptr i8, ptr [[HIDDEN]], i64 [[DOWN]]
 ; CHECK-NEXT: call void @use(ptr [[P]])
 ; ASM-LABEL: {{^}}one_based:
 ; ASM: src_private_base
@@ -28,7 +33,7 @@ define void @one_based() {
 }
 
 ; CHECK-LABEL: @walks_down(
-; CHECK: [[P:%.*]] = inttoptr
+; CHECK: [[P:%.*]] = getelementptr i8, ptr %
 ; CHECK-NEXT: %p = addrspacecast
 ; CHECK-NEXT: store i32 0, ptr %p
 ; CHECK-NEXT: call void @use(ptr [[P]])
@@ -47,8 +52,7 @@ end:
 }
 
 ; CHECK-LABEL: @may_be_null(
-; CHECK: [[NULL:%.*]] = icmp eq i32 {{%.*}}, -1
-; CHECK-NEXT: select i1 [[NULL]], i64 0, i64
+; CHECK: icmp slt i32 {{%.*}}, -1
 define void @may_be_null(ptr addrspace(5) %given) {
   %p = addrspacecast ptr addrspace(5) %given to ptr
   call void @use(ptr %p)
@@ -63,7 +67,7 @@ define void @constant() {
 }
 
 ; CHECK-LABEL: @in_the_window(
-; CHECK-NOT: inttoptr
+; CHECK-NOT: ptrtoint
 ; CHECK: ret void
 define amdgpu_kernel void @in_the_window(i8 %index, i1 %which, ptr addrspace(3) %given) {
   %array = alloca [256 x i32], addrspace(5)
