@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-const PLUGIN_PASSES: [&str; 12] = [
+const PLUGIN_PASSES: [&str; 16] = [
     "spacefold-const-casts",
     "spacefold-load-casts",
     "spacefold-copies",
@@ -25,6 +25,10 @@ const PLUGIN_PASSES: [&str; 12] = [
     "spacefold-unsink",
     "spacefold-registers",
     "spacefold-wide-copies",
+    "spacefold-merge-stores",
+    "spacefold-frames",
+    "spacefold-recompute",
+    "spacefold-window-casts",
     "spacefold",
     "default<O3>|lto<O3>|default<O3> then stock default<O3>",
 ];

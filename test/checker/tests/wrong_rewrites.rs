@@ -291,3 +291,21 @@ fn memmove_between_spaces() {
         replacing(r"call void @llvm.memmove.p0.p0.i32\(ptr align 4 %v(\d+),", narrowed),
     );
 }
+
+#[test]
+fn store_merged_past_a_read() {
+    let arm = r"((?:then|else)\d+:\n(?:  %.*\n)*)(  store i32 .*\n)((?:.*getelementptr.*\n)?.*load i32, .*align 1\n)";
+    assert_caught(Nvptx, "wrong result", replacing(arm, "$1$3$2"));
+}
+
+#[test]
+fn both_arms_of_a_choice_loaded() {
+    let arm = r"i32 0, i32 4096\n  (%v\d+) = .*";
+    assert_caught(Nvptx, "out of bounds", replacing(arm, "$0\n$1.early = load i32, ptr $1"));
+}
+
+#[test]
+fn live_array_shared_with_a_callee() {
+    let call = r"(  store i32 %x, .*\n)(  %v\d+ = call i32 @helper\d+\(ptr (%stack\d+), i32 %x\))";
+    assert_caught(Nvptx, "wrong result", replacing(call, "${1}call void @llvm.lifetime.start.p0(ptr $3)\n$2"));
+}

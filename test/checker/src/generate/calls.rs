@@ -1,6 +1,6 @@
-//! Helpers: shared between spaces and kernels, recursive, indirect, and called from outside.
+//! Helpers: shared between spaces and kernels, recursive, indirect, called from outside, and with large frames.
 
-use super::writer::{Pointer, Writer};
+use super::writer::{Pointer, SHARED, STACK, Writer};
 
 /// A function `i32 (ptr, ptr, i32)` that uses both pointers, and what it takes them to be.
 #[derive(Clone)]
@@ -187,6 +187,90 @@ impl Writer {
             writer.read_word(&own);
             writer.body.sum.clone()
         });
+        self.absorb(&result);
+        self.read_word(&origin);
+    }
+
+    /// A large array that is written before `inside` and read after it.
+    fn with_large_array(&mut self, has_markers: bool, inside: impl FnOnce(&mut Self, &str)) {
+        let (words, align, space) = (self.any(&[32, 32, 40, 80]), self.any(&[4, 16]), self.alloca_space());
+        let raw = self.raw_alloca(&format!("[{words} x i32]"), align);
+        let mark = |writer: &mut Self, edge: &str| {
+            if has_markers {
+                line!(writer, "call void @llvm.lifetime.{edge}.p{space}(ptr addrspace({space}) {raw})");
+            }
+        };
+        mark(self, "start");
+        let (array, byte) = (self.generic(space, &raw), self.rng.u8(..));
+        line!(self, "call void @llvm.memset.p0.i64(ptr align {align} {array}, i8 {byte}, i64 {}, i1 false)", 4 * words);
+        let [written, read] = [32, 32].map(|limit| self.index(limit));
+        let place = self.element("i32", &array, &written);
+        line!(self, "store i32 %x, ptr {place}, align 4");
+        inside(self, &array);
+        for index in [written, read, (words - 1).to_string()] {
+            self.absorb_at("i32", &array, &index);
+        }
+        mark(self, "end");
+    }
+
+    /// A helper has a large array. Its caller has one that is dead during the call, one that is live, or both.
+    pub fn frames_in_turn(&mut self) {
+        let (helper, linkage) = (self.name("@helper"), if self.chance(80) { "internal" } else { self.linkage() });
+        self.function_named(&helper, linkage, "i32", "ptr %p", |writer| {
+            let has_markers = writer.chance(60);
+            writer.with_large_array(has_markers, |writer, _| writer.absorb_at("i32", "%p", "1"));
+            if writer.depth < 2 && writer.chance(20) {
+                writer.frames_in_turn();
+            }
+            writer.body.sum.clone()
+        });
+        let call = |writer: &mut Self, argument: &str| {
+            let result = value!(writer, "call i32 {helper}(ptr {argument}, i32 %x)");
+            writer.absorb(&result);
+        };
+        if self.chance(85) {
+            self.with_large_array(true, |_, _| ());
+        }
+        let pointer = self.another();
+        match self.rng.u32(..4) {
+            0 => self.with_large_array(true, call),
+            1 => {
+                self.repeat("2", &pointer.name, |writer, _, cursor| {
+                    call(writer, cursor);
+                    cursor.to_owned()
+                });
+            }
+            _ => call(self, &pointer.name),
+        }
+    }
+
+    /// A helper counts from 1, and so is given the place before the words, directly or in memory.
+    pub fn one_based(&mut self) {
+        let (space, is_stored) = (self.any(&[STACK, SHARED]), self.chance(30));
+        let origin = if space == STACK { self.stack_object() } else { self.static_shared() };
+        let helper = self.function("i32", "ptr %p", |writer| {
+            let before = if is_stored { value!(writer, "load ptr, ptr %p, align 8") } else { "%p".into() };
+            let first = value!(writer, "getelementptr i32, ptr {before}, i32 1");
+            writer.access(&origin.renamed(first));
+            writer.body.sum.clone()
+        });
+        let mut start = origin.name.clone();
+        // In 32 bits, only a step back that stays in the object has a meaning before any pass.
+        if self.chance(65) {
+            let (ty, index) = (format!("ptr addrspace({space})"), self.index(4));
+            let ahead = self.element("i32", &start, &index);
+            let (narrow, back) =
+                (value!(self, "addrspacecast ptr {ahead} to {ty}"), value!(self, "sub i32 0, {index}"));
+            let narrow = value!(self, "getelementptr i32, {ty} {narrow}, i32 {back}");
+            start = self.generic(space, &narrow);
+        }
+        let mut argument = value!(self, "getelementptr i32, ptr {start}, i32 -1");
+        if is_stored {
+            let cell = self.alloca("ptr", 8);
+            line!(self, "store ptr {argument}, ptr {cell}, align 8");
+            argument = cell;
+        }
+        let result = value!(self, "call i32 {helper}(ptr {argument}, i32 %x)");
         self.absorb(&result);
         self.read_word(&origin);
     }

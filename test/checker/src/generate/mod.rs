@@ -22,6 +22,7 @@ macro_rules! line {
 }
 
 mod atomics;
+mod branches;
 mod calls;
 mod cells;
 mod copies;
@@ -130,6 +131,9 @@ impl Writer {
             (4, Self::contended_atomics),
             (2, Self::recursive_frames),
             (1, Self::sunk_arithmetic),
+            (when(!amdgpu, 5), Self::idle_values),
+            (3, Self::frames_in_turn),
+            (when(amdgpu, 6), Self::one_based),
             (14, Self::scratch),
             (when(amdgpu, 12), Self::hidden_arguments),
             (when(!amdgpu && self.simulated, 1), Self::cluster_peer),

@@ -32,7 +32,7 @@ impl Writer {
         object
     }
 
-    fn absorb_at(&mut self, ty: &str, object: &str, index: &str) {
+    pub fn absorb_at(&mut self, ty: &str, object: &str, index: &str) {
         let address = self.element(ty, object, index);
         let word = value!(self, "load {ty}, ptr {address}, align 1");
         let word = if ty == "i32" { word } else { value!(self, "zext {ty} {word} to i32") };

@@ -14,6 +14,8 @@ impl Writer {
             (when(may_call && self.simulated && self.open_world, 2), Self::use_from_outside),
             (when(self.simulated, 1), Self::use_in_library),
             (4, Self::walk),
+            (when(pointer.writable, 8), Self::stores_in_arms),
+            (if self.nvptx() { 10 } else { 1 }, Self::load_of_a_choice),
             (3, Self::move_bytes),
             (3, Self::use_unless_null),
             (2, Self::compare),

@@ -93,6 +93,8 @@ pub struct Writer {
     pub simulated: bool,
     /// Another module may call this one's functions.
     pub open_world: bool,
+    /// The plugin is told to move arithmetic even where that would not pay.
+    pub pushes_arithmetic: bool,
     pub code_version: u32,
     pub blocks: u32,
     /// In each block.
@@ -125,6 +127,7 @@ impl Writer {
             target,
             simulated: platform == Platform::Simulator,
             open_world: true,
+            pushes_arithmetic: false,
             code_version: rng.u32(4..=6),
             blocks: 2,
             threads: if rng.bool() { 2 } else { 4 },
@@ -481,8 +484,11 @@ impl Writer {
             self.job.library = Some(header.clone() + &self.library.into_iter().collect::<String>());
         }
         let declarations: String = self.declarations.into_iter().collect();
-        let attributes =
-            format!("attributes #0 = {{ convergent nounwind \"target-cpu\"=\"{}\"{features} }}\n", self.processor);
+        let push = if self.pushes_arithmetic { " \"spacefold-push\"=\"arithmetic\"" } else { "" };
+        let attributes = format!(
+            "attributes #0 = {{ convergent nounwind \"target-cpu\"=\"{}\"{features}{push} }}\n",
+            self.processor
+        );
         (header + &declarations + &self.module + &attributes + &flags, self.job)
     }
 }

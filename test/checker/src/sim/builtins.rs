@@ -233,7 +233,9 @@ pub fn assembly(text: &str, call: &Signature) -> Run<Op> {
     Ok(match (&words[..], call.arguments.len()) {
         ([] | [".reg", ".pred", _], _) if !returns => Op::Nothing,
         ([label], 0) if label.ends_with(':') && !returns => Op::Nothing,
-        ([] | ["mov.b64" | "mov.b32", "$0", "$1"], 1) if call.arguments[0].bits == call.result.bits => identity(),
+        ([] | ["mov.b64" | "mov.b32" | "mov.b16", "$0", "$1"], 1) if call.arguments[0].bits == call.result.bits => {
+            identity()
+        }
         (["mov.u32" | "v_mov_b32", "$0", number], 0) => {
             Op::Builtin(Builtin::Constant(number.parse().map_err(|_| unknown())?))
         }

@@ -14,7 +14,9 @@ macro_rules! line {
     }};
 }
 
+mod branches;
 mod calls;
+mod frames;
 mod launches;
 mod routes;
 mod scratch;

@@ -2,10 +2,15 @@
 
 use super::writer::{Home, Pointer, Writer, when};
 use crate::Target;
+use crate::llvm::Plugins;
+use crate::source::Way;
 
 impl Writer {
     pub fn use_pointer(&mut self, pointer: &Pointer) {
-        let has_atomics = !pointer.stack || self.build.target == Target::Amdgpu;
+        let is_nvptx = self.build.target == Target::Nvptx;
+        let has_atomics = !pointer.stack || !is_nvptx;
+        // NVPTX's back end and a stock link both lose the place before the first row of a space.
+        let can_count_from_1 = !is_nvptx && self.build.way != Way::Lto(Plugins::Stock);
         self.pick::<fn(&mut Self, &Pointer)>(&[
             (30, Self::read),
             (6, Self::read_all),
@@ -15,6 +20,11 @@ impl Writer {
             (when(has_atomics, 3), Self::read_atomically),
             (1, Self::with_assembly),
             (22, Self::use_with_scratch),
+            (6, Self::stores_in_arms),
+            (if is_nvptx { 5 } else { 1 }, Self::read_of_a_choice),
+            (2, Self::frames_in_turn),
+            (when(is_nvptx && self.in_kernel(), 11), Self::idle_addresses),
+            (when(can_count_from_1, 7), Self::one_based),
             (if pointer.constant { 1 } else { 8 }, Self::guarded_write),
             (when(pointer.writable, 12), Self::write),
             (when(pointer.writable, 3), Self::overwrite),
@@ -61,6 +71,23 @@ impl Writer {
             self.line(&walk(&pointer.name));
         } else {
             self.out_of_sight(pointer, &format!("unsigned sum = 0; {} return sum;", walk("p")));
+        }
+    }
+
+    /// A helper counts from 1, and so is given the place before a row, directly or in a struct.
+    fn one_based(&mut self, pointer: &Pointer) {
+        self.leaves_objects = true;
+        let (name, row) = (self.name("ranked"), self.empty_row(12));
+        let own = self.bind(&row, &format!("{} - 1", row.name)).name;
+        line!(self, "NOUNROLL for (int i = 1; i <= WORDS; ++i) {own}[i] = x * i;");
+        let (parameter, before, argument) = self.any(&[
+            ("const unsigned *p", "p", "PLACE"),
+            ("const View<const unsigned> &view", "view.data", "{PLACE, WORDS}"),
+        ]);
+        let head = format!("inline __device__ NOINLINE unsigned {name}({parameter}, unsigned rank)");
+        self.define(Home::Header, &format!("{head} {{ return {before}[rank]; }}"));
+        for place in [own, format!("{} - 1", pointer.name)] {
+            self.add(&format!("{name}({}, 1 + x % WORDS)", argument.replace("PLACE", &place)));
         }
     }
 
