@@ -32,6 +32,10 @@ __device__ inline void atomicAdd_block(unsigned *address, unsigned value) {
   __nvvm_atom_cta_add_gen_i(reinterpret_cast<int *>(address), static_cast<int>(value));
 }
 
+__device__ inline void atomicAdd_block(float *address, float value) {
+  __nvvm_atom_cta_add_gen_f(address, value);
+}
+
 __device__ inline void __syncwarp() { __nvvm_bar_warp_sync(~0U); }
 __device__ inline double sqrt(double x) { return __builtin_sqrt(x); }
 __device__ inline void *operator new(unsigned long, void *where) { return where; }

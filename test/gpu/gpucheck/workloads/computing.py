@@ -201,6 +201,37 @@ def sunk_sum(random: Random, size: Size) -> Job:
     return Job(buffers, grid.launch("sunk_sum", *buffers, rounds), reference)
 
 
+def tables_in_turn(random: Random, size: Size) -> Job:
+    grid = size.grid(4)
+    samples = random.integers(1 << 16, size=grid.slots(8), dtype=np.uint16)
+
+    def repeats(values: Array) -> Array:
+        bins = values % 96
+        return np.asarray(sum((bins[:, :i] == bins[:, [i]]).sum(axis=1) for i in range(8)))
+
+    return Job(
+        {"out": grid.output(), "samples": grid.source(samples)},
+        grid.launch("tables_in_turn", "out", "samples"),
+        lambda: {"out": words(repeats(samples & 255) + 100 * repeats(samples >> 8))},
+    )
+
+
+def idle_addresses(random: Random, size: Size) -> Job:
+    grid, rounds = size.grid(12), 16
+    field = floats(random, *grid.slots(16))
+
+    def reference() -> Results:
+        cells, shed = field.astype(float), np.zeros((grid.blocks, grid.threads))
+        for index in range(rounds):
+            for i in range(16):
+                cells[:, i] = cells[:, i] * 0.75 + cells[:, (i + 1) % 16] * 0.25
+            shed += np.roll(cells[:, 0], index, axis=1)
+        return {"field": single(cells), "shed": single(shed)}
+
+    buffers = {"field": updated(field, grid.copies), "shed": grid.output()}
+    return Job(buffers, grid.launch("idle_addresses", *buffers, grid.threads, rounds), reference)
+
+
 WORKLOADS = [
     own("speed", make)
     for make in (
@@ -215,5 +246,7 @@ WORKLOADS = [
         corners,
         long_step,
         sunk_sum,
+        tables_in_turn,
+        idle_addresses,
     )
 ]

@@ -161,6 +161,29 @@ def large_table(random: Random, size: Size) -> Job:
     )
 
 
+def stores_in_arms(random: Random, size: Size) -> Job:
+    grid = size.grid(160)
+    hues = floats(random, grid.items)
+
+    def reference() -> Results:
+        hue, one = hues.astype(float), np.ones(grid.items)
+        arms = [(one, 4 * hue), (0.25 / hue, one), (hue**2, 0.5 / hue), (1 / hue - 1, 1 - hue)]
+        return {"out": single(np.choose((4 * hue).astype(int), np.array(arms)).T)}
+
+    buffers = {"out": grid.output(2), "hues": grid.source(hues)}
+    return Job(buffers, grid.launch("stores_in_arms", *buffers), reference)
+
+
+def tile_or_halo(random: Random, size: Size) -> Job:
+    grid = size.grid(160)
+    signal = floats(random, grid.items)
+    return Job(
+        {"out": grid.output(), "in": source(signal, grid.copies + 1)},
+        grid.launch("tile_or_halo", "out", "in"),
+        lambda: {"out": single(sum(tap * np.roll(signal, -tap) for tap in range(1, 9)))},
+    )
+
+
 WORKLOADS = [
     own("speed", long_assignment),
     own("speed", ragged_rows),
@@ -174,4 +197,6 @@ WORKLOADS = [
     own("speed", restrict_in_callee),
     own("speed", table_by_lane),
     own("speed", large_table, stock_may_fail=True),
+    own("speed", stores_in_arms),
+    own("speed", tile_or_halo),
 ]
