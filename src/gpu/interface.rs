@@ -81,6 +81,11 @@ pub trait Gpu: Sync {
         false
     }
 
+    /// Builds a test of whether a generic address is in that memory, if it has a window of its own.
+    fn is_in(&self, _: &Builder, _address: Value, _: Memory) -> Option<Value> {
+        None
+    }
+
     /// Limits a helper's registers to those with which so many warps run, and says whether it could.
     fn ask_for_warps(&self, _helper: Function, _warps: u64) -> bool {
         false

@@ -71,7 +71,9 @@ fn repair(context: &Context, function: Function, cast: Inst) {
     // The address of an access is valid.
     let may_be_invalid = |at: &Use| at.inst().is_some_and(|it| addresses(it).iter().all(|it| it.index != at.index));
     let (source, uses) = (cast.operand(0), Vec::from_iter(cast.uses().into_iter().filter(may_be_invalid)));
-    if uses.is_empty() {
+    // Hiding an address costs a link its gains, and one that has the plugin repairs the rest.
+    let is_before = || Linear::constant(source, context.module.layout()).offset < 0;
+    if uses.is_empty() || (context.options.before_link && !is_before()) {
         return;
     }
     let Position::MayBeBefore { may_be_null } = position_in_window(source, &Target::of(context, function)) else {

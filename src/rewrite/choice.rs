@@ -21,8 +21,9 @@ pub fn as_select(choice: Inst) -> (Value, [Value; 2]) {
     (phi(&|arm| flag.int((arm == first).into())), arms)
 }
 
-/// Makes an access through a choice of addresses on two paths: one with the first arm, and one with the others.
-pub fn access_on_each_path(at: Use) {
+/// Makes an access through a choice of addresses on two paths: one with the first arm, and one with the others. It
+/// returns their addresses.
+pub fn access_on_each_path(at: Use) -> [Value; 2] {
     let access = at.inst().expect("an instruction's use");
     let (builder, head) = (Builder::before(access), access.block());
     let choice = Linear::indexed(at.get(), builder.layout()).base;
@@ -50,4 +51,5 @@ pub fn access_on_each_path(at: Use) {
         access.replace_uses_with(Builder::phi(end, &copies).value());
     }
     access.erase();
+    copies.map(|(copy, _)| copy.operand(at.index))
 }

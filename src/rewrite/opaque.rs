@@ -38,8 +38,13 @@ fn holds_pointers_within(ty: Type, levels: usize) -> bool {
     matches!(ty.kind(), TypeKind::Pointer(_)) || (levels > 0 && members.any(|it| holds_pointers_within(it, levels - 1)))
 }
 
-/// An opaque form of a pointer, of an integer that is one, or of the pointers in an aggregate.
-fn hidden(builder: &Builder, value: Value, purpose: Purpose, levels: usize) -> Value {
+/// An opaque form of a pointer, of an integer that is one, or of the pointers in an aggregate. The function must
+/// [allow its effects](crate::ir::Function::allow_hidden_effects).
+pub fn hidden(builder: &Builder, value: Value, purpose: Purpose) -> Value {
+    hidden_within(builder, value, purpose, MOST_LEVELS)
+}
+
+fn hidden_within(builder: &Builder, value: Value, purpose: Purpose, levels: usize) -> Value {
     let ty = value.ty();
     match ty.kind() {
         TypeKind::Pointer(space) if purpose == Purpose::Seal && may_be_a_function(value) => {
@@ -50,7 +55,7 @@ fn hidden(builder: &Builder, value: Value, purpose: Purpose, levels: usize) -> V
         _ => {
             let holds_some = |&index: &u64| levels > 0 && ty.member(index).is_some_and(holds_pointers);
             (0..ty.member_count().min(MOST_MEMBERS)).filter(holds_some).fold(value, |whole, index| {
-                let member = hidden(builder, builder.extract_value(value, index as u32), purpose, levels - 1);
+                let member = hidden_within(builder, builder.extract_value(value, index as u32), purpose, levels - 1);
                 builder.insert_value(whole, member, index as u32)
             })
         }
@@ -88,14 +93,14 @@ pub fn hide_operand_at_its_source(at: Use, purpose: Purpose) {
 
 fn hide_with(builder: &Builder, at: Use, purpose: Purpose) {
     let user = at.inst().expect("an instruction's use");
-    user.set_operand(at.index, hidden(builder, at.get(), purpose, MOST_LEVELS));
+    user.set_operand(at.index, hidden(builder, at.get(), purpose));
     user.function().allow_hidden_effects();
 }
 
 /// Gives all users an opaque form of the instruction's result.
 pub fn hide_result(inst: Inst, purpose: Purpose) {
     let (Some(builder), uses) = (Builder::after(inst.value()), inst.uses()) else { return };
-    let hidden = hidden(&builder, inst.value(), purpose, MOST_LEVELS);
+    let hidden = hidden(&builder, inst.value(), purpose);
     uses.iter().filter_map(|at| Some((at.inst()?, at.index))).for_each(|(user, index)| user.set_operand(index, hidden));
     inst.function().allow_hidden_effects();
 }

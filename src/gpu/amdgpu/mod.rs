@@ -135,6 +135,14 @@ impl Gpu for Amdgpu {
         Some(file.holding(waves.max(threads.div_ceil(4 * lanes))))
     }
 
+    fn is_in(&self, builder: &Builder, address: Value, memory: Memory) -> Option<Value> {
+        match memory {
+            Local => builder.intrinsic("llvm.amdgcn.is.private", &[], &[address]),
+            Shared => builder.intrinsic("llvm.amdgcn.is.shared", &[], &[address]),
+            _ => None,
+        }
+    }
+
     fn ask_for_warps(&self, helper: Function, warps: u64) -> bool {
         let attributes = helper.attributes(Slot::Function);
         // Half of the limit would go to the registers of matrix instructions, where those share one file.

@@ -2,7 +2,7 @@
 
 use super::remarks::{Finding, report};
 use super::versions::Version;
-use super::{scalar_loads, split_loads};
+use super::{scalar_loads, split_loads, unions};
 use crate::analysis::can_copy;
 use crate::analysis::points_to::SpaceSet;
 use crate::cost::Model;
@@ -56,9 +56,10 @@ fn make_body(context: &Context, version: &mut Version) -> Function {
 
 fn narrow(context: &Context, gpu: GpuRef, version: &Version, body: Function, model: &mut Model) -> Facts {
     let space = |spaces: SpaceSet| gpu.space(spaces.sole_memory(gpu.features()).filter(|&it| can_claim(context, it))?);
-    let facts: Facts =
+    let mut facts: Facts =
         version.pointers.iter().filter_map(|&(pointer, spaces)| Some((pointer, space(spaces)?))).collect();
-    split_loads::run(context, body, &facts);
+    split_loads::run(context, body, &mut facts);
+    unions::run(context, body, &version.pointers, &facts);
     let mut plan = Plan::of(context, body, &facts);
     plan.move_volatile();
     plan.price(context, version.is_exported, model);

@@ -26,6 +26,7 @@ mod remarks;
 mod scalar_loads;
 mod split_loads;
 mod triage;
+mod unions;
 mod versions;
 
 use super::privatise::internalise;

@@ -12,19 +12,21 @@
 use std::cell::LazyCell;
 
 use crate::Map;
-use crate::analysis::{Exposure, Linear, after_synchronising};
+use crate::analysis::{Exposure, Linear, after_synchronising, index_values};
 use crate::cost::{Rewrite, Stance};
 use crate::gpu::Target;
 use crate::host::{Change, Context};
-use crate::ir::{Builder, Function, Inst, Opcode, Value, aligned_at};
+use crate::ir::{Builder, Function, Inst, Opcode, Space, Value, aligned_at, erase_dead};
 use crate::rewrite::{Facts, access_on_each_path};
 
 /// With more edges, one generic load is smaller than a specific one on each.
 const MAX_EDGES: usize = 4;
 /// The most selects of one function that get a branch, as the back end's time grows faster than its blocks.
 const MOST_SELECTS: usize = 64;
+/// The most offsets between a select and its load.
+const MOST_STEPS: usize = 4;
 
-pub fn run(context: &Context, function: Function, facts: &Facts) {
+pub fn run(context: &Context, function: Function, facts: &mut Facts) {
     let leaves_memory_alone = |inst: &Inst| !inst.may_write_memory() && inst.as_call().is_none();
     let heads = function.blocks().flat_map(|block| block.instructions().take_while(leaves_memory_alone));
     let target = Target::of(context, function);
@@ -36,23 +38,26 @@ pub fn run(context: &Context, function: Function, facts: &Facts) {
 
     let (late, exposure) = (LazyCell::new(|| after_synchronising(function)), Exposure::of(target));
     let is_restricted = |address| Linear::indexed(address, target.layout).may_be_restricted();
+    let choice_of = |load: Inst| Linear::indexed(load.operand(0), target.layout).base;
     loads.retain(|&load| {
-        let is_late = load.operand(0).operands().any(is_restricted) && late.contains(&load);
+        let is_late = choice_of(load).operands().any(is_restricted) && late.contains(&load);
         let is_stale = target.is_in_kernel() && exposure.may_be_stale(load.slot(0));
         !is_late && !is_stale && context.permits("SplitLoad", load)
     });
     let mut change = Change::Nothing;
     for load in loads {
         context.applied("SplitLoad", load, || "load from one of several spaces is made on each path".into());
-        let choice = load.operand(0).as_inst().expect("a choice");
+        let (address, choice) = (load.operand(0), choice_of(load).as_inst().expect("a choice"));
         if choice.is(Opcode::Phi) {
             load_on_each_edge(load, choice, &target);
             change = change.max(Change::Instructions);
         } else {
-            access_on_each_path(load.slot(0));
+            let spaces = [1, 2].map(|arm| facts.get(&choice.operand(arm)).copied());
+            let addresses = access_on_each_path(load.slot(0));
+            facts.extend(addresses.into_iter().zip(spaces).filter_map(|(address, space)| Some((address, space?))));
             change = Change::ControlFlow;
         }
-        choice.erase();
+        erase_dead(vec![address]);
     }
     context.changed(function, change);
 }
@@ -84,16 +89,18 @@ fn field_alignment(address: Value, load: Inst, target: &Target) -> Option<u64> {
     is_inside.then(|| aligned_at(parameter.number("align").unwrap_or(1), place.offset))
 }
 
-/// The load's address, if that is such a choice, for it alone, and in no one space.
-fn mixed_choice(load: Inst, kind: Opcode, facts: &Facts) -> Option<Inst> {
+/// The choice that the load's address is computed from by `steps`, if all that is for it alone, and in no one space.
+fn mixed_choice(load: Inst, kind: Opcode, steps: impl Fn(Value) -> bool, facts: &Facts) -> Option<Inst> {
     // A loaded pointer has facts of its own, which its replacement would lack.
     let is_plain = load.is(Opcode::Load) && load.is_simple() && load.space().is_none();
-    let choice = is_plain.then(|| load.operand(0).as_inst())??;
-    (choice.is(kind) && choice.first_uses(2).len() == 1 && !facts.contains_key(&choice.value())).then_some(choice)
+    let is_its_own = |pointer: &Value| pointer.as_inst().is_some() && pointer.first_uses(2).len() == 1;
+    let address = is_plain.then(|| load.operand(0)).filter(|it| it.space() == Some(Space::GENERIC) && is_its_own(it));
+    let bases = std::iter::successors(address, |&it| steps(it).then(|| it.operand(0)).filter(is_its_own));
+    bases.take(MOST_STEPS).last().filter(|it| it.is(kind) && !facts.contains_key(it))?.as_inst()
 }
 
 fn is_of_a_mixed_phi(load: Inst, facts: &Facts, target: &Target) -> bool {
-    let Some(phi) = mixed_choice(load, Opcode::Phi, facts).filter(|it| it.block() == load.block()) else {
+    let Some(phi) = mixed_choice(load, Opcode::Phi, |_| false, facts).filter(|it| it.block() == load.block()) else {
         return false;
     };
     let is_known =
@@ -107,8 +114,21 @@ fn is_of_a_mixed_phi(load: Inst, facts: &Facts, target: &Target) -> bool {
 
 /// Each arm must be in a known space, or be a parameter's field.
 fn is_of_a_mixed_select(load: Inst, facts: &Facts, target: &Target) -> bool {
+    // A longer step may be the distance to an object in another space.
+    let is_near = |index| {
+        index_values(index, target.analyses)
+            .hull()
+            .is_some_and(|it| it.first.abs_diff(0).max(it.last.abs_diff(0)) <= 1 << 32)
+    };
+    let stays_in_its_space = |step: Value| {
+        step.is(Opcode::GetElementPtr) && step.operand(0).as_inst().is_some() && step.operands().skip(1).all(is_near)
+    };
+    let leads_to_a_select = |load: &Inst| Linear::indexed(load.operand(0), target.layout).base.is(Opcode::Select);
+    let select = Some(load).filter(|it| it.is(Opcode::Load) && leads_to_a_select(it));
+    let Some(select) = select.and_then(|load| mixed_choice(load, Opcode::Select, stays_in_its_space, facts)) else {
+        return false;
+    };
     let is_known = |arm: Value| facts.contains_key(&arm);
-    let can_load = |arm: Value| is_known(arm) || field_alignment(arm, load, target).is_some();
-    mixed_choice(load, Opcode::Select, facts)
-        .is_some_and(|select| select.operands().skip(1).all(can_load) && select.operands().skip(1).any(is_known))
+    let is_field = |arm: Value| load.operand(0) == select.value() && field_alignment(arm, load, target).is_some();
+    select.operands().skip(1).all(|arm| is_known(arm) || is_field(arm)) && select.operands().skip(1).any(is_known)
 }

@@ -60,7 +60,7 @@ pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mu
                     ["llvm.loop.unroll.full", UNROLLED].into_iter().for_each(|name| cycle.mark(name));
                 }
             }
-            Step::Branch(at) if seen.insert(at.user) => access_on_each_path(at),
+            Step::Branch(at) if seen.insert(at.user) => _ = access_on_each_path(at),
             Step::Expand(transfer) if seen.insert(transfer.call.value()) => transfer.expand_in_line(),
             Step::Select(ref index) => index.select(),
             // Another object's cut would outdate this one's copies.

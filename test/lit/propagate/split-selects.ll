@@ -25,3 +25,23 @@ define ptx_kernel void @kernel(ptr %data, i1 %near) {
   store float %sum, ptr %data
   ret void
 }
+
+; An index of 64 bits may be the distance to an object in the other space.
+; CHECK-LABEL: @indexed(
+; CHECK: choice.first:
+; CHECK: load float, ptr addrspace(3)
+; CHECK: choice.other:
+; CHECK: load float, ptr addrspace(1)
+; CHECK: %far = load float, ptr %
+define ptx_kernel void @indexed(ptr %data, i1 %near, i32 %index, i64 %distance) {
+  %tile = addrspacecast ptr addrspace(3) @tile to ptr
+  %p = select i1 %near, ptr %tile, ptr %data
+  %p.at = getelementptr float, ptr %p, i32 %index
+  %v = load float, ptr %p.at
+  %q = select i1 %near, ptr %tile, ptr %data
+  %q.at = getelementptr i8, ptr %q, i64 %distance
+  %far = load float, ptr %q.at
+  %sum = fadd float %v, %far
+  store float %sum, ptr %data
+  ret void
+}

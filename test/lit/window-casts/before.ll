@@ -5,6 +5,7 @@
 ; RUN: %opt %amdgpu -passes=spacefold-window-casts %s | llc -mcpu=gfx942 -verify-machineinstrs \
 ; RUN:   | FileCheck %s --check-prefix=ASM
 
+; WAITS: ptrtoint ptr addrspace(5) %before
 ; WAITS-NOT: ptrtoint
 
 @tile = addrspace(3) global [8 x i32] poison
