@@ -143,3 +143,17 @@ fn an_annotated_pointer_is_the_same_pointer() {
         %r = load i64, ptr addrspace(3) %p";
     assert_eq!([run(Nvptx, body), run(Amdgpu, body)], [Ok(9), Ok(9)]);
 }
+
+#[test]
+fn masked_accesses_touch_only_their_lanes() {
+    let body = |mask: &str| {
+        format!(
+            "%p = getelementptr i8, ptr %out, i64 12
+             call void @llvm.masked.store.v2i32.p0(<2 x i32> <i32 7, i32 8>, ptr align 4 %p, <2 x i1> <i1 1, i1 0>)
+             %v = call <2 x i32> @llvm.masked.load.v2i32.p0(ptr align 4 %p, <2 x i1> {mask}, <2 x i32> <i32 1, i32 2>)
+             %r = bitcast <2 x i32> %v to i64"
+        )
+    };
+    assert_eq!(run(Nvptx, &body("<i1 1, i1 0>")), Ok(2 << 32 | 7));
+    assert_fault(Nvptx, &body("<i1 1, i1 1>"), "out of bounds");
+}

@@ -6,7 +6,7 @@ use super::memory::{CLUSTER, CONSTANT, GENERIC, GLOBAL, SHARED, STACK};
 use super::numbers::{self, Flags};
 use super::value::{Kind, Shape};
 use super::wave::Wave;
-use super::{Run, Stop, fault};
+use super::{Run, Stop, fault, legal};
 use crate::llvm::{Opcode::*, RmwOp::*};
 use std::rc::Rc;
 
@@ -21,6 +21,9 @@ pub enum Builtin {
         space: u32,
         align: u64,
     },
+    /// Each has the access of the first lane.
+    MaskedLoad(Access),
+    MaskedStore(Access),
     Lifetime {
         space: u32,
         starts: bool,
@@ -67,6 +70,13 @@ impl Signature {
     fn access(&self, space: u32, atomic: Option<Scope>) -> Access {
         let shape = self.arguments.get(1).unwrap_or(&self.result).clone();
         Access { space, align: shape.size() as u64, shape, volatile: false, atomic, unchanging: false }
+    }
+
+    /// The access of a vector's first lane through the argument at `pointer`.
+    fn first_lane(&self, vector: &Shape, pointer: usize) -> Access {
+        let (space, align, shape) =
+            (self.arguments[pointer].space(), self.aligns[pointer], vector.members[0].1.clone());
+        Access { space, align, shape, volatile: false, atomic: None, unchanging: false }
     }
 }
 
@@ -121,6 +131,11 @@ pub fn declared(name: &str, call: &Signature) -> Run<Op> {
             may_overlap: intrinsic == "memmove",
         },
         "memset" | "memset.inline" => Builtin::Fill { space: space(0), align: call.aligns[0] },
+        "masked.load" => Builtin::MaskedLoad(call.first_lane(&call.result, 0)),
+        "masked.store" => {
+            legal::write(space(1))?;
+            Builtin::MaskedStore(call.first_lane(&call.arguments[0], 1))
+        }
         "lifetime.start" | "lifetime.end" => {
             Builtin::Lifetime { space: space(0), starts: intrinsic.ends_with("start") }
         }

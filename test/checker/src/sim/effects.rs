@@ -10,6 +10,20 @@ use super::{Run, Stop, fault, numbers};
 const HEAP_BLOCK: &str = "a heap block";
 const LARGEST_HEAP_BLOCK: u64 = 1 << 23;
 
+/// The number, access and address of each lane that `mask` has set.
+fn active_lanes(first: &Access, start: &Val, mask: &Val) -> Run<Vec<(usize, Access, Val)>> {
+    let mut lanes = Vec::new();
+    for (lane, is_set) in mask.members().iter().enumerate() {
+        if is_set.used()? != 0 {
+            let offset = (lane * first.shape.size()) as u64;
+            let align = 1 << (first.align | offset).trailing_zeros();
+            let access = Access { align, shape: first.shape.clone(), ..*first };
+            lanes.push((lane, access, start.address()?.wrapping_add(offset).into()));
+        }
+    }
+    Ok(lanes)
+}
+
 impl Machine<'_, '_> {
     /// Resolves an access, and records what of it can be seen from outside.
     fn begin(&mut self, access: &Access, pointer: &Val, seat: Seat) -> Run<Location> {
@@ -98,6 +112,18 @@ impl Machine<'_, '_> {
                 let byte = Byte { bits: operands[1].used()? as u8, poison: false, written: true };
                 let at = place(self.memory, 0, space)?;
                 self.memory.bytes_to_write(at, operands[2].used()? as usize, align)?.fill(byte);
+            }
+            Builtin::MaskedLoad(ref first) => {
+                let mut lanes = operands[2].members().to_vec();
+                for (lane, access, address) in active_lanes(first, &operands[0], &operands[1])? {
+                    lanes[lane] = self.load(&access, &address, seat)?;
+                }
+                return Ok(Val::List(lanes.into()));
+            }
+            Builtin::MaskedStore(ref first) => {
+                for (lane, access, address) in active_lanes(first, &operands[1], &operands[2])? {
+                    self.store(&access, &address, operands[0].lane(lane), seat)?;
+                }
             }
             Builtin::Lifetime { .. } if matches!(operands[0], Val::Poison(_)) => {}
             Builtin::Lifetime { space, starts } => {
