@@ -309,3 +309,27 @@ fn live_array_shared_with_a_callee() {
     let call = r"(  store i32 %x, .*\n)(  %v\d+ = call i32 @helper\d+\(ptr (%stack\d+), i32 %x\))";
     assert_caught(Nvptx, "wrong result", replacing(call, "${1}call void @llvm.lifetime.start.p0(ptr $3)\n$2"));
 }
+
+#[test]
+fn pointer_in_a_union_taken_to_be_to_the_stack() {
+    let narrowed = "$1$2.l = $3\n$2.s = addrspacecast ptr $2.l to ptr addrspace(5)\n\
+                    $2 = addrspacecast ptr addrspace(5) $2.s to ptr";
+    assert_caught(Amdgpu, OUTSIDE, replacing(r"(store float .*\n)  (%v\d+) = (load ptr, .*)", narrowed));
+}
+
+#[test]
+fn field_stored_after_a_read_of_it() {
+    let field = r"(  store <\d x i32> %v.*\n)((?:.*(?:getelementptr|lshr|and) .*\n)*.*load i32, .*align 4\n)";
+    assert_caught(Amdgpu, "wrong result", replacing(field, "$2$1"));
+}
+
+#[test]
+fn distance_taken_to_stay_in_its_space() {
+    let choice = r"(%v\d+) = select i1 (%v\d+), ptr (%v\d+), ptr (%v\d+)\n((?:.*\n){6,9}?)";
+    let step = r"  (%v\d+) = getelementptr i8, ptr %v\d+, i64 (%v\d+)\n";
+    let split = "$1 = select i1 $2, ptr $3, ptr $4\n$5$6.a = getelementptr i8, ptr $3, i64 $7\n\
+                 $6.s = addrspacecast ptr $4 to ptr addrspace(3)\n\
+                 $6.t = getelementptr i8, ptr addrspace(3) $6.s, i64 $7\n\
+                 $6.b = addrspacecast ptr addrspace(3) $6.t to ptr\n$6 = select i1 $2, ptr $6.a, ptr $6.b\n";
+    assert_caught(Nvptx, "out of bounds", replacing(&format!("{choice}{step}"), split));
+}

@@ -1,6 +1,6 @@
 //! Stores that end several paths, and loads of one of two places.
 
-use super::writer::{Pointer, Writer};
+use super::writer::{Pointer, SHARED, Writer};
 
 impl Writer {
     /// A chain of `else if`, most of whose arms end in the same stores.
@@ -57,6 +57,28 @@ impl Writer {
             self.write(pointer);
         }
         let word = value!(self, "load {}i32, ptr {chosen}, align 4", self.pick(&[(9, ""), (1, "volatile ")]));
+        self.absorb(&word);
+    }
+
+    /// A 64-bit index is the distance to the arm that was not chosen, which may be in another space.
+    pub fn load_at_an_index_of_a_choice(&mut self, pointer: &Pointer) {
+        let other = if pointer.space == Some(SHARED) { self.module_variable() } else { self.static_shared() };
+        let condition = self.condition();
+        let chosen = value!(self, "select i1 {condition}, ptr {pointer}, ptr {other}");
+        let place = if self.chance(20) {
+            let [first, second] = [pointer, &other].map(|arm| value!(self, "ptrtoint ptr {arm} to i64"));
+            let (forth, back) = (value!(self, "sub i64 {second}, {first}"), value!(self, "sub i64 {first}, {second}"));
+            let distance = value!(self, "select i1 {condition}, i64 {forth}, i64 {back}");
+            let distance = self.laundered(&distance);
+            value!(self, "getelementptr i8, ptr {chosen}, i64 {distance}")
+        } else {
+            let index = self.index(4);
+            self.element("i32", &chosen, &index)
+        };
+        if self.chance(30) {
+            self.write(&other);
+        }
+        let word = value!(self, "load i32, ptr {place}, align 4");
         self.absorb(&word);
     }
 }

@@ -32,6 +32,7 @@ mod scratch;
 mod sources;
 mod sunk;
 mod threads;
+mod unions;
 mod uses;
 mod writer;
 
@@ -134,6 +135,7 @@ impl Writer {
             (when(!amdgpu, 5), Self::idle_values),
             (3, Self::frames_in_turn),
             (when(amdgpu, 6), Self::one_based),
+            (when(amdgpu, 12), Self::record_in_a_union),
             (14, Self::scratch),
             (when(amdgpu, 12), Self::hidden_arguments),
             (when(!amdgpu && self.simulated, 1), Self::cluster_peer),

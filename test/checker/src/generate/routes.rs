@@ -135,7 +135,7 @@ impl Writer {
     }
 
     /// Returns an integer by a way that a pass may or may not see through.
-    fn laundered(&mut self, integer: &str) -> String {
+    pub fn laundered(&mut self, integer: &str) -> String {
         match self.rng.u32(..5) {
             0 if self.depth < 2 => {
                 let helper = self.function("i64", "i64 %n", |_| "%n".into());

@@ -297,7 +297,7 @@ impl Writer {
     }
 
     /// A variable in global memory, with a slice for each thread. Returns the name with the `@`.
-    fn global_variable(&mut self) -> String {
+    pub fn global_variable(&mut self) -> String {
         let ty = format!("[{} x {SLICE}]", self.all_threads());
         if self.chance(40) {
             let data = Data::plain(self.random_bytes(SLICE_BYTES * self.all_threads()));

@@ -16,6 +16,7 @@ impl Writer {
             (4, Self::walk),
             (when(pointer.writable, 8), Self::stores_in_arms),
             (if self.nvptx() { 10 } else { 1 }, Self::load_of_a_choice),
+            (if self.nvptx() { 12 } else { 1 }, Self::load_at_an_index_of_a_choice),
             (3, Self::move_bytes),
             (3, Self::use_unless_null),
             (2, Self::compare),

@@ -36,4 +36,20 @@ impl Writer {
         }
         self.add(&format!("*{chosen}"));
     }
+
+    /// LLVM makes one load of the two. A 64-bit index is the distance to the row that was not chosen.
+    pub fn read_at_an_index_of_a_choice(&mut self, _: &Pointer) {
+        let rows = [self.shared_row(), self.device_row()];
+        rows.iter().for_each(|row| self.fill(row));
+        let [tile, row] = rows.map(|row| self.bind(&row, &row.name).name);
+        let (condition, at) = (self.condition(), self.name("at"));
+        if self.chance(20) {
+            self.leaves_objects = true;
+            line!(self, "volatile long {at} = ((long){row} - (long){tile}) / ({condition} ? 4 : -4);");
+            self.add(&format!("({condition} ? {tile} : {row})[{at}]"));
+        } else {
+            line!(self, "int {at} = (x + sum) % WORDS;");
+            self.add(&format!("({condition} ? {tile}[{at}] : {row}[{at}])"));
+        }
+    }
 }

@@ -21,6 +21,7 @@ mod launches;
 mod routes;
 mod scratch;
 mod sources;
+mod unions;
 mod uses;
 mod writer;
 

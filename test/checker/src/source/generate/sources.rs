@@ -52,7 +52,7 @@ impl Writer {
         name
     }
 
-    fn shared_row(&mut self) -> Pointer {
+    pub fn shared_row(&mut self) -> Pointer {
         Pointer::own(format!("{}[TID].v", self.shared("Row {}[THREADS]")))
     }
 
@@ -61,7 +61,7 @@ impl Writer {
         Pointer::own(format!("dynamic[{} + TID].v", self.dynamic_rows - THREADS))
     }
 
-    fn device_row(&mut self) -> Pointer {
+    pub fn device_row(&mut self) -> Pointer {
         Pointer::own(format!("{}[ME].v", self.variable("__device__ Row {}[ALL]", "")))
     }
 

@@ -22,6 +22,8 @@ impl Writer {
             (22, Self::use_with_scratch),
             (6, Self::stores_in_arms),
             (if is_nvptx { 5 } else { 1 }, Self::read_of_a_choice),
+            (if is_nvptx { 6 } else { 1 }, Self::read_at_an_index_of_a_choice),
+            (when(!is_nvptx, 8), Self::record_in_a_union),
             (2, Self::frames_in_turn),
             (when(is_nvptx && self.in_kernel(), 11), Self::idle_addresses),
             (when(can_count_from_1, 7), Self::one_based),
