@@ -11,13 +11,15 @@ use super::linear::Linear;
 use super::offsets::WINDOW_ALIGNMENT_BITS;
 use crate::gpu::Target;
 use crate::ir::{Linkage, Opcode, Space, Use, Value};
-use crate::{Map, OrderedMap, OrderedSet, reach};
+use crate::{Map, OrderedMap, OrderedSet};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Exactness {
     /// Good for accesses only.
     Loose,
-    /// Casting back gives the generic pointer, so equality holds too. It may be null, which sorts differently.
+    /// Equality holds too.
+    Comparable,
+    /// Besides, casting back gives the generic pointer. It may be null, which sorts differently.
     Exact,
     /// Exact, and inside the window, so unsigned order holds too.
     Ordered,
@@ -88,43 +90,6 @@ pub fn may_be_null(pointer: Value, target: &Target) -> bool {
     true
 }
 
-/// Where a pointer in a narrow space may be.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Position {
-    /// It is null, or not before the start of its object.
-    InWindow,
-    MayBeBefore {
-        may_be_null: bool,
-    },
-}
-
-/// Long webs are taken to be anywhere.
-pub fn position_in_window(pointer: Value, target: &Target) -> Position {
-    const BUDGET: usize = 32;
-    let is_inside = |it: Value| it.is_undefined() || is_within_object(it, target);
-    let sources = |it: Value| {
-        let operands = if is_inside(it) { 0..0 } else { Derivation::of(it, target).operands() };
-        operands.take(BUDGET).map(move |index| it.operand(index))
-    };
-    let web: Vec<Value> = reach([pointer], sources).take(BUDGET).collect();
-    let (mut may_be_before, mut may_be_null) = (web.len() == BUDGET, web.len() == BUDGET);
-    for value in web.into_iter().filter(|&it| !is_inside(it)) {
-        match Derivation::of(value, target) {
-            Derivation::Offset => may_be_before = may_be_before || may_step_back(value, target),
-            Derivation::Choice(_) | Derivation::Mask => {}
-            // An alloca of a run-time size, or what the runtime gives a kernel.
-            _ if value.is(Opcode::Alloca) || (value.as_argument().is_some() && target.is_in_kernel()) => {}
-            _ if value.as_argument().is_some_and(|it| it.attributes().has_any(OBJECT_ATTRIBUTES)) => {}
-            Derivation::Cast(source) if source.is_zero() => may_be_null = true,
-            Derivation::Cast(_) | Derivation::Root => (may_be_before, may_be_null) = (true, true),
-        }
-    }
-    if may_be_before { Position::MayBeBefore { may_be_null } } else { Position::InWindow }
-}
-
-/// The attributes of a parameter that points to an object.
-const OBJECT_ATTRIBUTES: &[&str] = &["byval", "byref", "sret", "dereferenceable"];
-
 /// The exactness of one step, and the pointers that it also depends on.
 fn step(value: Value, space: Space, target: &Target, rewriting: &impl Rewriting) -> (Exactness, Vec<Value>) {
     use Exactness::*;
@@ -142,7 +107,9 @@ fn step(value: Value, space: Space, target: &Target, rewriting: &impl Rewriting)
         Derivation::Root | Derivation::Mask => Loose,
         Derivation::Choice(_) => Ordered,
         // Despite `inbounds`, programs walk down to the place before an array, which may be below zero.
-        Derivation::Offset if value.is_inbounds() && target.gpu.exists() && may_step_back(value, target) => Exact,
+        Derivation::Offset if value.is_inbounds() && target.gpu.exists() && may_step_back(value, target) => {
+            if target.features.stack_starts_its_window { Comparable } else { Exact }
+        }
         Derivation::Offset if value.is_inbounds() => Ordered,
         Derivation::Offset if is_small_step(value, target) && follows_access(value, space, target, rewriting) => {
             return (Ordered, Vec::new());

@@ -9,7 +9,7 @@ use std::cell::{OnceCell, RefCell};
 use super::address::addresses;
 use super::derivation::roots;
 use super::linear::Linear;
-use super::scalar_risk::is_at_risk;
+use super::scalar_risk::{Uniformities, Uniformity, is_at_risk};
 use super::sinking::SinkCheck;
 use super::synchronisation::{after, after_synchronising, synchronises};
 use crate::Set;
@@ -22,6 +22,7 @@ pub struct Exposure {
     after_synchronising: OnceCell<Set<Inst>>,
     after_changes: OnceCell<Set<Inst>>,
     sinking: RefCell<SinkCheck>,
+    uniformities: Uniformities,
 }
 
 impl Exposure {
@@ -31,6 +32,7 @@ impl Exposure {
             after_synchronising: OnceCell::new(),
             after_changes: OnceCell::new(),
             sinking: RefCell::default(),
+            uniformities: Uniformities::of(target),
         }
     }
 
@@ -52,6 +54,11 @@ impl Exposure {
             && self.target.analyses.function().arguments().any(|it| is_restricted(&it.value()))
             && roots(read.get(), &self.target).is_none_or(|roots| roots.iter().any(is_restricted))
             && read.inst().is_some_and(|inst| self.follows_a_change(inst) || self.precedes_a_change(inst))
+    }
+
+    /// Whether the back end may find that all lanes have the same address.
+    pub fn may_be_uniform(&self, address: Value) -> bool {
+        self.uniformities.of_value(address) > Uniformity::No
     }
 
     /// Whether it could become a scalar load that is wrong.

@@ -5,10 +5,12 @@
 //! load is never scalar, and its result is never taken to be uniform. So a rewrite that removes one can make a scalar
 //! load of any read that follows a synchronisation or is misaligned, where the program had a vector load that worked.
 
+use std::cell::OnceCell;
+
 use super::address::addresses;
 use super::alignment::{claimed_alignment, visible_alignment};
 use super::synchronisation::after_synchronising;
-use crate::gpu::{Memory, Target};
+use crate::gpu::{Intrinsic, Memory, Special, Target};
 use crate::ir::{Function, Inst, Opcode, Use, Value};
 use crate::{Set, reach};
 
@@ -29,6 +31,63 @@ pub fn is_at_risk(read: Use, is_late: bool, target: &Target) -> bool {
     match target.gpu.memory_of(read.get()) {
         Some(Memory::Constant) => may_be_misaligned(read, target),
         memory => (is_generic || memory == Some(Memory::Global)) && (is_late || may_be_misaligned(read, target)),
+    }
+}
+
+/// How sure it is that all lanes have the same address.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Uniformity {
+    No,
+    /// They will once the back end has made a vector of a small stack object.
+    InRegisters,
+    Yes,
+}
+
+/// The answers for one function.
+pub struct Uniformities {
+    target: Target,
+    /// The values that are computed from loads of such objects, and not from a thread's index.
+    in_registers: OnceCell<Set<Value>>,
+}
+
+impl Uniformities {
+    pub fn of(target: Target) -> Self {
+        Self { target, in_registers: OnceCell::new() }
+    }
+
+    pub fn of_value(&self, value: Value) -> Uniformity {
+        match self.target.analyses.is_uniform(value) {
+            true => Uniformity::Yes,
+            false if self.in_registers.get_or_init(|| self.find()).contains(&value) => Uniformity::InRegisters,
+            false => Uniformity::No,
+        }
+    }
+
+    fn find(&self) -> Set<Value> {
+        const MOST_BYTES: u64 = 256;
+        let (function, layout) = (self.target.analyses.function(), self.target.layout);
+        let is_small = |it: &Inst| it.is(Opcode::Alloca) && layout.alloca_size(*it).is_some_and(|it| it <= MOST_BYTES);
+        let is_by_lane = |it: Value| Intrinsic::of(it) == Some(Intrinsic::Instruction(Special::ThreadIndex));
+        let objects = Vec::from_iter(function.entry().instructions().filter(is_small).map(Value::from));
+        // A callee keeps the object in memory.
+        let is_passed = |user: Value| user.as_call().is_some_and(|call| call.intrinsic().is_none());
+        let objects = Vec::from_iter(objects.into_iter().filter(|it| !it.users().any(is_passed)));
+        if objects.is_empty() {
+            return Set::default();
+        }
+        let indices = function.instructions().map(Value::from).filter(|&it| is_by_lane(it));
+        let by_lane: Set<Value> =
+            reach(indices, |it| it.users().filter(|&it| !self.target.analyses.is_uniform(it))).collect();
+        // A phi is uniform if the branch that decides it is.
+        let results = |value: Value| {
+            let branch =
+                value.as_inst().filter(|it| it.next().is_none()).into_iter().flat_map(|it| it.block().successors());
+            let joins = branch.flat_map(|block| std::iter::once(block).chain(block.successors()));
+            value
+                .users()
+                .chain(joins.flat_map(|it| it.instructions().take_while(|it| it.is(Opcode::Phi))).map(Value::from))
+        };
+        reach(objects, |it| results(it).filter(|it| !by_lane.contains(it))).collect()
     }
 }
 

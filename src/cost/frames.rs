@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use crate::OrderedMap;
 use crate::gpu::Intrinsic;
-use crate::ir::{Block, Call, Function, Inst, Opcode, Value};
+use crate::ir::{Block, Function, Inst, Opcode, Value};
+use crate::{Map, OrderedMap};
 
 /// A set of a frame's objects. Those that it has no bit for are taken to be always live.
 type Objects = u128;
@@ -25,6 +25,22 @@ struct Slot {
     calls: Vec<usize>,
 }
 
+enum Event {
+    Start(Objects),
+    End(Objects),
+    Call(Function),
+}
+
+impl Event {
+    fn after(&self, live: Objects) -> Objects {
+        match *self {
+            Self::Start(object) => live | object,
+            Self::End(object) => live & !object,
+            Self::Call(_) => live,
+        }
+    }
+}
+
 impl Frame {
     pub fn of(function: Function) -> Self {
         let (layout, mut frame) =
@@ -37,11 +53,22 @@ impl Frame {
                 false => frame.unshared = frame.unshared.saturating_add(size),
             }
         }
+        let mut events = Map::<Block, Vec<Event>>::default();
+        for call in function.calls() {
+            let object = || Some(1 << frame.objects.get_index_of(&call.arguments().last()?)?);
+            let event = match Intrinsic::of(call) {
+                Some(Intrinsic::LifetimeStart) => object().map(Event::Start),
+                Some(Intrinsic::LifetimeEnd) => object().map(Event::End),
+                Some(_) => None,
+                None => call.callee().filter(|it| !it.is_declaration()).map(Event::Call),
+            };
+            event.into_iter().for_each(|event| events.entry(call.block()).or_default().push(event));
+        }
+        let events = |block: Block| events.get(&block).into_iter().flatten();
         // A block is seen again only when it gets another object.
         let (mut entries, mut work) = (OrderedMap::<Block, Objects>::default(), VecDeque::from([function.entry()]));
-        let calls = |block: Block| block.instructions().filter_map(Inst::as_call);
         while let Some(block) = work.pop_front() {
-            let live = calls(block).fold(*entries.entry(block).or_default(), |live, call| frame.step(live, call));
+            let live = events(block).fold(*entries.entry(block).or_default(), |live, event| event.after(live));
             for next in block.successors() {
                 if entries.get(&next).is_none_or(|known| live & !known != 0) {
                     *entries.entry(next).or_default() |= live;
@@ -50,25 +77,16 @@ impl Frame {
             }
         }
         for (block, mut live) in entries {
-            for call in calls(block) {
-                frame.calls.extend(call.callee().filter(|it| !it.is_declaration()).map(|callee| (callee, live)));
-                live = frame.step(live, call);
+            for event in events(block) {
+                match *event {
+                    Event::Start(object) => frame.objects[object.ilog2() as usize].1 |= live,
+                    Event::Call(callee) => frame.calls.push((callee, live)),
+                    Event::End(_) => {}
+                }
+                live = event.after(live);
             }
         }
         frame
-    }
-
-    /// The objects that are live after a call.
-    fn step(&mut self, live: Objects, call: Call) -> Objects {
-        let kind = Intrinsic::of(call).filter(|kind| kind.is_lifetime());
-        match kind.and_then(|_| self.objects.get_full_mut(&call.arguments().last()?)) {
-            Some((index, _, object)) if kind == Some(Intrinsic::LifetimeStart) => {
-                object.1 |= live;
-                live | 1 << index
-            }
-            Some((index, ..)) => live & !(1 << index),
-            None => live,
-        }
     }
 
     pub fn callees(&self) -> impl Iterator<Item = Function> {

@@ -34,8 +34,8 @@ impl Idle {
         if are_wanted {
             return Self::past(target, |file| file.most_for(file.most_warps));
         }
-        target.analyses.function().instructions().nth(FEWEST_INSTRUCTIONS_TO_SPILL)?;
-        Self::past(target, |file| file.limit)
+        let is_long = target.analyses.function().is_longer_than(FEWEST_INSTRUCTIONS_TO_SPILL);
+        is_long.then(|| Self::past(target, |file| file.limit))?
     }
 
     /// There are none in a kernel that needs only `enough` registers, or that has a launch bound: to meet that, the back

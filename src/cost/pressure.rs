@@ -31,7 +31,8 @@ fn repeats(function: Function) -> Map<Value, Value> {
     {
         let operands: Vec<Value> = inst.operands().map(|it| repeats.get(&it).copied().unwrap_or(it)).collect();
         let first = *known.entry((inst.block(), inst.opcode() as u32, inst.ty(), operands)).or_insert(inst.value());
-        if first != inst.value() {
+        // Two GEPs of the same operands may have different strides.
+        if first != inst.value() && first.as_inst().is_some_and(|first| first.is_same_operation(inst)) {
             repeats.insert(inst.value(), first);
         }
     }

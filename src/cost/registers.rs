@@ -15,6 +15,7 @@ use crate::ir::{Call, Function};
 const UNKNOWN_CALLEE: u64 = 16;
 /// A helper is priced for so many of the kernels that reach it.
 const MOST_KERNELS: usize = 16;
+const LONG_CODE: usize = 512;
 /// The estimate is usually right to one part in so many.
 const DOUBT: u64 = 5;
 /// Occupancy may be given up for a kernel's whole stack, up to so many registers.
@@ -107,29 +108,30 @@ impl<'a> Model<'a> {
 
     /// Whether every kernel that reaches the function can afford the rewrite, if that lands on its peak.
     pub fn afford(&mut self, function: Function, bid: Bid) -> Result<(), TooDear> {
-        self.afford_where(function, bid, |_, _| true)
+        self.afford_where(function, bid, |_| true)
     }
 
-    /// The same for a rewrite that saves far more stack than it could spill. A kernel that spills anyway can afford it.
+    /// The same for a rewrite that saves far more stack than it could spill. Long code is taken to be at its limit,
+    /// unless only we keep it to that.
     pub fn afford_to_save_stack(&mut self, function: Function, bid: Bid) -> Result<(), TooDear> {
-        self.afford_where(function, bid, |file, now| now <= file.limit)
+        let is_short = !function.is_longer_than(LONG_CODE);
+        self.afford_where(function, bid, |file| is_short || file.widest_launch.is_some())
     }
 
     fn afford_where(
         &mut self,
         function: Function,
         bid: Bid,
-        counts: fn(RegisterFile, u64) -> bool,
+        counts: impl Fn(&RegisterFile) -> bool,
     ) -> Result<(), TooDear> {
         if bid.extra == 0 || Stance::of(function, bid.rewrite) == Stance::Push {
             return Ok(());
         }
         self.kernels_reaching(function).into_iter().try_for_each(|kernel| {
-            let (now, Some(file)) = (self.registers(kernel), self.gpu.register_file(kernel)) else { return Ok(()) };
+            let Some(file) = self.gpu.register_file(kernel).filter(&counts) else { return Ok(()) };
+            let now = self.registers(kernel);
             let then = now + bid.extra;
-            loss(file, now, then, bid.sheds_stack)
-                .filter(|_| counts(file, now))
-                .map_or(Ok(()), |loss| Err(TooDear { loss, now, then }))
+            loss(file, now, then, bid.sheds_stack).map_or(Ok(()), |loss| Err(TooDear { loss, now, then }))
         })
     }
 

@@ -72,7 +72,7 @@ pub const PASSES: &[Row] = &[
     claim(c"spacefold-recompute", OnFunction(recompute::run)),
     required(c"spacefold-fences", OnFunction(fences::run)),
     required(c"spacefold-memmoves", OnModule(memmoves::run)),
-    required(c"spacefold-window-casts", OnModule(window_casts::run)),
+    required(c"spacefold-pad-stack", OnModule(pad_stack::run)),
     required(c"spacefold-kernel-calls", OnModule(kernel_calls::run)),
     claim(c"spacefold-register-gaps", OnModule(register_gaps::run)),
     fold(c"spacefold-explain", OnModule(explain::run)),

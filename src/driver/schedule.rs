@@ -66,7 +66,7 @@ const SCHEDULE: &[(Phase, Step)] = &[
     (Claim, Ours("spacefold-wide-copies")),
     (Claim, Ours("spacefold-read-only")),
     (Claim, Ours("spacefold-records")),
-    (Claim, CleanUp("early-cse,spacefold-fences")),
+    (Claim, CleanUp("spacefold-fences")),
     // It claims nothing, but SimplifyCFG would make selects of the paths, and those hold all their values at once.
     (Claim, Ours("spacefold-merge-stores")),
     (Claim, Ours("spacefold-frames")),
@@ -75,7 +75,7 @@ const SCHEDULE: &[(Phase, Step)] = &[
     (Claim, Ours("spacefold-unsink")),
     (Claim, Ours("spacefold-recompute")),
     (Legalise, Ours("spacefold-memmoves")),
-    (Legalise, Ours("spacefold-window-casts")),
+    (Legalise, Ours("spacefold-pad-stack")),
     (Legalise, Ours("spacefold-kernel-calls")),
     // It needs the calls that the last step has unmarked.
     (Legalise, Ours("spacefold-register-gaps")),

@@ -41,8 +41,8 @@ pub struct Features {
     pub constant_is_global: bool,
     /// Casts take null to the other space's null and back. Otherwise they only add or subtract a base.
     pub casts_keep_null: bool,
-    /// A cast from stack or shared memory puts the pointer's 32 bits under those of the window.
-    pub casts_extend_with_zeros: bool,
+    /// The first stack or shared object lies at the very start of its window, which is all that 32 bits can name.
+    pub stack_starts_its_window: bool,
     /// An alloca is a generic pointer, which only the back end finds to be on the stack.
     pub has_generic_allocas: bool,
     /// LLVM's own inference runs in the back end, and so after us.
@@ -88,7 +88,7 @@ impl Features {
         promises_of_no_shared_variables: &[],
         constant_is_global: false,
         casts_keep_null: false,
-        casts_extend_with_zeros: false,
+        stack_starts_its_window: false,
         has_generic_allocas: true,
         infers_spaces_late: false,
         has_unsigned_stack_offsets: false,

@@ -104,12 +104,11 @@ impl Value {
         })
     }
 
-    /// This constant pointer plus the constant `bytes`.
-    pub fn constant_offset(self, bytes: Self, inbounds: bool) -> Self {
+    /// This constant pointer plus the constant `bytes`, which must not leave its object.
+    pub fn constant_inbounds_offset(self, bytes: Self) -> Self {
         assert!(self.is_constant() && self.space().is_some() && bytes.as_int().is_some());
-        let build = if inbounds { LLVMConstInBoundsGEP2 } else { LLVMConstGEP2 };
         // SAFETY: a constant pointer and one constant integer index.
-        Self::of(unsafe { build(bytes.ty().with_int_bits(8).raw(), self.raw(), &mut bytes.raw(), 1) })
+        Self::of(unsafe { LLVMConstInBoundsGEP2(bytes.ty().with_int_bits(8).raw(), self.raw(), &mut bytes.raw(), 1) })
     }
 }
 

@@ -96,6 +96,11 @@ impl Function {
         self.blocks().flat_map(Block::instructions)
     }
 
+    /// Whether it has more than so many instructions, in time that does not depend on the rest.
+    pub fn is_longer_than(self, count: usize) -> bool {
+        self.instructions().nth(count).is_some()
+    }
+
     pub fn calls(self) -> impl Iterator<Item = Call> {
         self.instructions().filter_map(|inst| inst.as_call())
     }

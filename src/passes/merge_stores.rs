@@ -19,6 +19,8 @@ use crate::gpu::{self, WIDEST};
 use crate::host::{Change, Context};
 use crate::ir::{Block, Builder, Inst, Layout, Opcode, Value, erase_dead};
 
+/// In a longer kernel, a few stores are not worth an estimate of its registers.
+const MOST_INSTRUCTIONS: usize = 512;
 /// The most paths into one block that are compared with each other.
 const MOST_PATHS: usize = 32;
 /// The most instructions of an address that are compared.
@@ -28,8 +30,8 @@ const MOST_STEPS: usize = 16;
 type Ending = Vec<Inst>;
 
 pub fn run(context: &Context) {
-    let mut model = Model::new(context);
-    for function in context.editable().filter(|_| gpu::of(context.module).exists()) {
+    let (gpu, mut model) = (gpu::of(context.module), Model::new(context));
+    for function in context.editable().filter(|&it| gpu.is_kernel(it) && !it.is_longer_than(MOST_INSTRUCTIONS)) {
         let joins = function.blocks().filter(|block| block.value().first_uses(2).len() == 2);
         let plan = Vec::from_iter(joins.flat_map(|join| groups(context, join).into_iter().map(move |it| (join, it))));
         if plan.is_empty() || Stance::of(function, Rewrite::Loads) == Stance::Hold {

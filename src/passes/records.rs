@@ -183,7 +183,7 @@ fn may_become_scalar(first: Inst, target: &Target, exposure: &Exposure) -> bool 
     let at = first.slot(0);
     target.features.has_scalar_loads
         && target.gpu.memory_of(at.get()) != Some(Memory::Shared)
-        && (!target.is_in_kernel() || (target.analyses.is_uniform(at.get()) && exposure.may_be_scalar(at)))
+        && (!target.is_in_kernel() || (exposure.may_be_scalar(at) && exposure.may_be_uniform(at.get())))
 }
 
 /// Whether memory is as it was at `first`, which dominates `load`.

@@ -16,45 +16,60 @@ use crate::Set;
 use crate::cost::{Model, Rewrite, Stance};
 use crate::gpu::{self, GpuRef};
 use crate::host::{Change, Context};
-use crate::ir::{Call, Function, TypeKind, Value};
+use crate::ir::{Call, Function, Inst, Opcode, TypeKind, Value};
 
 /// A shorter helper does not reach the gaps.
 const FEWEST_INSTRUCTIONS: usize = 128;
+/// A longer helper or kernel seldom fits under a limit, and is not worth an estimate.
+const MOST_INSTRUCTIONS: usize = 3000;
+const MOST_KERNELS: usize = 16;
 /// The scheduler takes up to 64 registers whatever is live, and the allocator a few more.
 const LOWEST_LIMIT: u64 = 72;
 
 pub fn run(context: &Context) {
     let (gpu, mut model) = (gpu::of(context.module), Model::new(context));
     for helper in context.editable().filter(|_| gpu.features().tail_calls_cost_stack) {
-        let (Some(calls), Some(file)) = (calls_that_save_nothing(gpu, helper), gpu.register_file(helper)) else {
-            continue;
-        };
+        let Some(file) = may_gain(gpu, helper).then(|| gpu.register_file(helper)).flatten() else { continue };
         // No helper of the benchmark needs more.
         let most = (model.live(helper) + constant_words(context, helper)) * 3 / 2 + 8;
         let warps = file.warps(most.max(LOWEST_LIMIT));
         let limit = file.most_for(warps);
-        if limit < file.limit
-            && calls.iter().any(|call| model.registers(call.function()) <= limit)
-            && context.permits("ClosedGaps", helper)
-            && gpu.ask_for_warps(helper, warps)
-        {
+        if limit < file.limit && context.permits("ClosedGaps", helper) && gpu.ask_for_warps(helper, warps) {
             context.changed(helper, Change::Instructions);
             context.applied("ClosedGaps", helper, || format!("this helper keeps to the first {limit} registers"));
         }
     }
 }
 
-/// The calls of a helper that saves no register, and that needs none for a callee or for assembly.
-fn calls_that_save_nothing(gpu: GpuRef, helper: Function) -> Option<Vec<Call>> {
-    (helper.is_local() && helper.has("norecurse") && !gpu.is_entry_point(helper)).then_some(())?;
-    let calls = helper.direct_calls()?;
-    let is_instruction =
-        |call: Call| call.intrinsic().is_some() || call.inline_asm().is_some_and(|it| it.text.is_empty());
-    let suits = calls.iter().all(|call| gpu.is_kernel(call.function()) && !call.is_tail())
-        && helper.instructions().nth(FEWEST_INSTRUCTIONS).is_some()
+fn is_short(function: Function) -> bool {
+    !function.is_longer_than(MOST_INSTRUCTIONS)
+}
+
+/// Whether the helper saves no register, and may be what sets the count of some kernel.
+fn may_gain(gpu: GpuRef, helper: Function) -> bool {
+    let is_short_with_callees = |kernel: Function| {
+        is_short(kernel) && kernel.calls().filter_map(Call::callee).all(|it| it.is_declaration() || is_short(it))
+    };
+    let suits = |calls: Vec<Call>| {
+        calls.iter().all(|call| gpu.is_kernel(call.function()) && !call.is_tail())
+            && calls.iter().take(MOST_KERNELS).any(|call| is_short_with_callees(call.function()))
+    };
+    helper.is_local()
+        && helper.has("norecurse")
+        && !gpu.is_entry_point(helper)
+        && helper.is_longer_than(FEWEST_INSTRUCTIONS)
         && Stance::of(helper, Rewrite::Arithmetic) != Stance::Hold
-        && helper.calls().all(is_instruction);
-    suits.then_some(calls)
+        && helper.direct_calls().is_some_and(suits)
+        && !helper.instructions().any(needs_unknown_registers)
+}
+
+/// A call, assembly, a long division, or a vector of bytes, each of which gets a register.
+fn needs_unknown_registers(inst: Inst) -> bool {
+    use Opcode::{SDiv, SRem, UDiv, URem};
+    let (call, bits) = (inst.as_call(), inst.ty().scalar().int_bits());
+    call.is_some_and(|it| it.intrinsic().is_none() && it.inline_asm().is_none_or(|asm| !asm.text.is_empty()))
+        || (matches!(inst.opcode(), SDiv | SRem | UDiv | URem) && bits > Some(32))
+        || (inst.ty().is_vector() && bits == Some(8))
 }
 
 /// No instruction holds a constant of 64 bits, so the back end keeps those in registers, and out of loops.

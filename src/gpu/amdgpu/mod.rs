@@ -38,7 +38,7 @@ const FEATURES: Features = Features {
     promises_of_no_shared_variables: &["amdgpu-no-lds-kernel-id"],
     constant_is_global: true,
     casts_keep_null: true,
-    casts_extend_with_zeros: true,
+    stack_starts_its_window: true,
     has_generic_allocas: false,
     has_unsigned_stack_offsets: true,
     has_hidden_volatile_forms: true,

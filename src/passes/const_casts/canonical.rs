@@ -133,7 +133,7 @@ impl<'a> Canonical<'a> {
             return None;
         }
         let bytes = self.context.module.int_type(self.layout.index_bits(home).min(64)).int(place.offset);
-        Some(place.global.constant_offset(bytes, true).constant_in_space(space))
+        Some(place.global.constant_inbounds_offset(bytes).constant_in_space(space))
     }
 
     fn hoist_lanes(&mut self, gep: Value, base: Value) -> Option<Value> {

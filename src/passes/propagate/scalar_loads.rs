@@ -10,20 +10,20 @@
 //! generic write before it turns out to be to other memory. Only a kernel's global loads become scalar, so a helper
 //! with such a read is kept from being inlined into one.
 
-use crate::analysis::scalar_risk::{is_at_risk, reads};
+use crate::analysis::scalar_risk::{Uniformities, Uniformity, is_at_risk, reads};
 use crate::analysis::{CallGraph, Linear, addresses, after, after_synchronising};
 use crate::gpu::{GpuRef, Memory, Target};
 use crate::host::{Change, Context};
 use crate::ir::{Function, Inst, Slot, Space, Use};
 use crate::rewrite::{Purpose, hide_operand, keep_vector_load};
-use crate::{OrderedMap, OrderedSet, Set};
+use crate::{Map, OrderedMap, OrderedSet, Set};
 
 /// Runs `narrow`, which keeps the module's instructions and copies no function, and guards the reads that then need it.
 pub fn guard(context: &Context, gpu: GpuRef, narrow: impl FnOnce()) {
     if !gpu.features().has_scalar_loads {
         return narrow();
     }
-    let mut before = Before { context, gpu, fit: Set::default(), generic_writes: Set::default() };
+    let mut before = Before { context, gpu, fit: Map::default(), generic_writes: Set::default() };
     context.editable().for_each(|function| before.note(function));
     narrow();
     let entered_late = entered_late(context, gpu);
@@ -35,7 +35,7 @@ struct Before<'a> {
     context: &'a Context<'a>,
     gpu: GpuRef,
     /// The reads that were global and may have been uniform.
-    fit: Set<Use>,
+    fit: Map<Use, Uniformity>,
     /// The generic pointers through which an access or a callee may have written.
     generic_writes: Set<Use>,
 }
@@ -48,19 +48,23 @@ impl Before<'_> {
         }
     }
 
-    fn fit_reads(&self, function: Function) -> Vec<Use> {
+    fn fit_reads(&self, function: Function) -> Vec<(Use, Uniformity)> {
         let is_global = |at: &Use| at.get().space().is_some_and(|space| self.gpu.is_global(space));
         // A helper's parameters may prove uniform once it is inlined.
-        let (analyses, is_kernel) = (self.context.analyses(function), self.gpu.is_entry_point(function));
-        reads(function).filter(is_global).filter(|at| !is_kernel || analyses.is_uniform(at.get())).collect()
+        let (known, is_kernel) =
+            (Uniformities::of(Target::of(self.context, function)), self.gpu.is_entry_point(function));
+        let with_uniformity = |at: Use| (at, if is_kernel { known.of_value(at.get()) } else { Uniformity::Yes });
+        reads(function).filter(is_global).map(with_uniformity).filter(|it| it.1 > Uniformity::No).collect()
     }
 
     fn guard(&self, function: Function, is_entered_late: bool) {
         let (context, target) = (self.context, Target::of(self.context, function));
         let has_moved = |at: Use| self.generic_writes.contains(&at) && at.get().space() != Some(Space::GENERIC);
         let freed = after(function, |inst| inst.may_write_memory() && writes(inst).any(has_moved));
-        let mut at_risk = self.fit_reads(function);
-        at_risk.retain(|at| !self.fit.contains(at) || at.inst().is_some_and(|read| freed.contains(&read)));
+        let is_new = |(at, now): &(Use, Uniformity)| {
+            self.fit.get(at) < Some(now) || at.inst().is_some_and(|read| freed.contains(&read))
+        };
+        let mut at_risk = Vec::from_iter(self.fit_reads(function).into_iter().filter(is_new).map(|it| it.0));
         if at_risk.is_empty() {
             return;
         }

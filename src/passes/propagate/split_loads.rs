@@ -12,7 +12,7 @@
 use std::cell::LazyCell;
 
 use crate::Map;
-use crate::analysis::{Exposure, Linear, after_synchronising, index_values};
+use crate::analysis::{Effort, Exposure, Linear, after_synchronising, bounded_values};
 use crate::cost::{Rewrite, Stance};
 use crate::gpu::Target;
 use crate::host::{Change, Context};
@@ -116,7 +116,7 @@ fn is_of_a_mixed_phi(load: Inst, facts: &Facts, target: &Target) -> bool {
 fn is_of_a_mixed_select(load: Inst, facts: &Facts, target: &Target) -> bool {
     // A longer step may be the distance to an object in another space.
     let is_near = |index| {
-        index_values(index, target.analyses)
+        bounded_values(index, target.analyses, 1, Effort::Quick)
             .hull()
             .is_some_and(|it| it.first.abs_diff(0).max(it.last.abs_diff(0)) <= 1 << 32)
     };

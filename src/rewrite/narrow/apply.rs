@@ -78,7 +78,7 @@ fn is_exact_enough(planned: &Move, web: &mut Web, target: &Target) -> bool {
     match *planned {
         Move::Comparison(inst, space) => {
             let needed = match inst.predicate() {
-                EQ | NE => Exactness::Exact,
+                EQ | NE => Exactness::Comparable,
                 UGT | UGE | ULT | ULE => Exactness::Ordered,
                 SGT | SGE | SLT | SLE => return target.flat.is_some_and(|flat| target.keeps_bits(flat, space)),
             };

@@ -28,7 +28,7 @@ const PLUGIN_PASSES: [&str; 16] = [
     "spacefold-merge-stores",
     "spacefold-frames",
     "spacefold-recompute",
-    "spacefold-window-casts",
+    "spacefold-pad-stack",
     "spacefold",
     "default<O3>|lto<O3>|default<O3> then stock default<O3>",
 ];

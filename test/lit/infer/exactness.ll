@@ -79,7 +79,8 @@ define i1 @same_bits(ptr addrspace(1) %g, i64 %i) {
 ; CHECK: [[BACK:%.*]] = addrspacecast ptr addrspace(3) %p to ptr
 ; CHECK: store i32 1, ptr addrspace(3) %p
 ; CHECK: call void @escape(ptr [[BACK]])
-define void @cast_back(i64 %i) {
+define void @cast_back(i16 %index) {
+  %i = zext i16 %index to i64
   %p = getelementptr inbounds i32, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 %i
   store i32 1, ptr %p
   call void @escape(ptr %p)

@@ -1,5 +1,5 @@
 ; RUN: %opt %nvptx -passes=spacefold-merge-stores -S %s | FileCheck %s
-; RUN: %opt %amdgpu -passes=spacefold-merge-stores -S %s | FileCheck %s
+; RUN: sed 's/ptx_kernel/amdgpu_kernel/' %s | %opt %amdgpu -passes=spacefold-merge-stores -S | FileCheck %s
 ; RUN: %opt %nvptx -passes=spacefold-merge-stores -pass-remarks=spacefold -disable-output %s 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=REMARK
 ; RUN: %opt %nvptx -passes=spacefold-merge-stores -opt-bisect-limit=1 -S %s 2>/dev/null | not grep '\.stores'
@@ -18,7 +18,7 @@ declare void @other()
 ; CHECK-NEXT: [[P:%.*]] = getelementptr i32, ptr %p, i64 [[I]]
 ; CHECK-NEXT: store i32 [[V]], ptr [[P]], align 2{{$}}
 ; CHECK: phi i32 [ 9, %entry ], [ %r.ph, %end.stores ]
-define i32 @chain(ptr %p, i32 %i, i32 %which, i32 %a) {
+define ptx_kernel void @chain(ptr %p, i32 %i, i32 %which, i32 %a) {
 entry:
   switch i32 %which, label %end [ i32 0, label %first  i32 1, label %second  i32 2, label %third ]
 first:
@@ -39,14 +39,15 @@ third:
   br label %end
 end:
   %r = phi i32 [ 9, %entry ], [ 0, %first ], [ 1, %second ], [ 2, %third ]
-  ret i32 %r
+  store i32 %r, ptr %p
+  ret void
 }
 
 ; CHECK-LABEL: @in_their_order(
 ; CHECK: end.stores:
 ; CHECK: store i32 {{.*}}, ptr %p
 ; CHECK-NEXT: store i16 7, ptr %q
-define void @in_their_order(ptr %p, ptr %q, i1 %c) {
+define ptx_kernel void @in_their_order(ptr %p, ptr %q, i1 %c) {
   br i1 %c, label %left, label %right
 left:
   store i32 1, ptr %p
@@ -62,7 +63,7 @@ end:
 
 ; CHECK-LABEL: @apart(
 ; CHECK-NOT: .stores
-define void @apart(ptr %p, ptr %q, i32 %i, i32 %which) {
+define ptx_kernel void @apart(ptr %p, ptr %q, i32 %i, i32 %which) {
   switch i32 %which, label %plain [
     i32 0, label %volatile  i32 1, label %atomic  i32 2, label %read  i32 3, label %call  i32 4, label %type
     i32 5, label %index  i32 6, label %scale  i32 7, label %more  i32 8, label %streaming  i32 9, label %neighbour
@@ -122,7 +123,7 @@ end:
 
 ; CHECK-LABEL: @into_and_round_a_loop(
 ; CHECK-NOT: .stores
-define void @into_and_round_a_loop(ptr %p, i1 %c) {
+define ptx_kernel void @into_and_round_a_loop(ptr %p, i1 %c) {
   store i32 0, ptr %p
   br label %loop
 loop:

@@ -36,7 +36,8 @@ define ptx_kernel void @kernel(ptr %data, i1 %near) {
 define ptx_kernel void @indexed(ptr %data, i1 %near, i32 %index, i64 %distance) {
   %tile = addrspacecast ptr addrspace(3) @tile to ptr
   %p = select i1 %near, ptr %tile, ptr %data
-  %p.at = getelementptr float, ptr %p, i32 %index
+  %wide = sext i32 %index to i64
+  %p.at = getelementptr float, ptr %p, i64 %wide
   %v = load float, ptr %p.at
   %q = select i1 %near, ptr %tile, ptr %data
   %q.at = getelementptr i8, ptr %q, i64 %distance

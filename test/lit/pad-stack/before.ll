@@ -1,0 +1,56 @@
+; RUN: %opt %amdgpu -passes=spacefold-pad-stack -S %s -o %t.ll
+; RUN: FileCheck %s < %t.ll
+; RUN: %opt %amdgpu -passes=spacefold-pad-stack -S %t.ll | FileCheck %s
+; RUN: %opt %amdgpu -passes='spacefold-at-end<before-link>' -opt-bisect-limit=0 -S %s 2>/dev/null | FileCheck %s
+; RUN: llc %amdgpu -verify-machineinstrs %t.ll -o /dev/null
+
+target datalayout = "e-p:64:64-p3:32:32-p5:32:32-A5"
+
+declare void @use(ptr)
+declare void @use_narrow(ptr addrspace(5))
+declare void @llvm.lifetime.start.p5(i64, ptr addrspace(5))
+
+; CHECK-LABEL: @one_based(
+; CHECK-NEXT: [[WHOLE:%.*]] = alloca [48 x i8], align 16
+; CHECK-NEXT: %array = getelementptr inbounds i8, ptr addrspace(5) [[WHOLE]], i32 16
+; CHECK-NEXT: call void @llvm.lifetime.start.p5({{.*}}ptr addrspace(5) [[WHOLE]])
+define void @one_based() {
+  %array = alloca [8 x i32], align 16, addrspace(5)
+  call void @llvm.lifetime.start.p5(i64 32, ptr addrspace(5) %array)
+  %before = getelementptr inbounds i8, ptr addrspace(5) %array, i32 -4
+  %p = addrspacecast ptr addrspace(5) %before to ptr
+  call void @use(ptr %p)
+  ret void
+}
+
+; CHECK-LABEL: @other_forms(
+; CHECK-NEXT: alloca [40 x i8]
+; CHECK: alloca [36 x i8]
+; CHECK-NOT: alloca
+define void @other_forms(i32 %lowest, i32 %row) {
+  %first = alloca [4 x i64], align 8, addrspace(5)
+  %second = alloca [8 x i32], align 4, addrspace(5)
+  %generic = addrspacecast ptr addrspace(5) %first to ptr
+  %less = sub i32 0, %lowest
+  %p = getelementptr i64, ptr %generic, i32 %less
+  call void @use(ptr %p)
+  %in_row = getelementptr i32, ptr addrspace(5) %second, i32 %row
+  %q = getelementptr i32, ptr addrspace(5) %in_row, i32 -1
+  call void @use_narrow(ptr addrspace(5) %q)
+  ret void
+}
+
+; CHECK-LABEL: @needs_none(
+; CHECK-NEXT: %inside = alloca
+; CHECK-NEXT: %accessed = alloca
+define void @needs_none(i32 %i) {
+  %inside = alloca [8 x i32], addrspace(5)
+  %accessed = alloca [8 x i32], addrspace(5)
+  %end = getelementptr i32, ptr addrspace(5) %inside, i32 8
+  %last = getelementptr i32, ptr addrspace(5) %end, i32 -1
+  call void @use_narrow(ptr addrspace(5) %last)
+  %before = getelementptr i32, ptr addrspace(5) %accessed, i32 -1
+  %entry = getelementptr i32, ptr addrspace(5) %before, i32 %i
+  store i32 0, ptr addrspace(5) %entry
+  ret void
+}
