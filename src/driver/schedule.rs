@@ -69,13 +69,14 @@ const SCHEDULE: &[(Phase, Step)] = &[
     (Claim, CleanUp("spacefold-fences")),
     // It claims nothing, but SimplifyCFG would make selects of the paths, and those hold all their values at once.
     (Claim, Ours("spacefold-merge-stores")),
+    // It claims nothing, and runs before a link too. It must see each object in the function that made it.
+    (Claim, Ours("spacefold-pad-stack")),
     (Claim, Ours("spacefold-frames")),
     (Claim, Ours("spacefold-hidden-args")),
     // It claims nothing, but its assembly would keep dead code alive in a link.
     (Claim, Ours("spacefold-unsink")),
     (Claim, Ours("spacefold-recompute")),
     (Legalise, Ours("spacefold-memmoves")),
-    (Legalise, Ours("spacefold-pad-stack")),
     (Legalise, Ours("spacefold-kernel-calls")),
     // It needs the calls that the last step has unmarked.
     (Legalise, Ours("spacefold-register-gaps")),

@@ -12,11 +12,11 @@
 //!
 //! The limit is on no kernel, so every launch stays possible. A helper that needed more would spill.
 
-use crate::Set;
 use crate::cost::{Model, Rewrite, Stance};
 use crate::gpu::{self, GpuRef};
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function, Inst, Opcode, TypeKind, Value};
+use crate::{Map, Set};
 
 /// A shorter helper does not reach the gaps.
 const FEWEST_INSTRUCTIONS: usize = 128;
@@ -27,9 +27,11 @@ const MOST_KERNELS: usize = 16;
 const LOWEST_LIMIT: u64 = 72;
 
 pub fn run(context: &Context) {
-    let (gpu, mut model) = (gpu::of(context.module), Model::new(context));
+    let (gpu, mut model, mut short) = (gpu::of(context.module), Model::new(context), Map::default());
     for helper in context.editable().filter(|_| gpu.features().tail_calls_cost_stack) {
-        let Some(file) = may_gain(gpu, helper).then(|| gpu.register_file(helper)).flatten() else { continue };
+        let Some(file) = may_gain(gpu, helper, &mut short).then(|| gpu.register_file(helper)).flatten() else {
+            continue;
+        };
         // No helper of the benchmark needs more.
         let most = (model.live(helper) + constant_words(context, helper)) * 3 / 2 + 8;
         let warps = file.warps(most.max(LOWEST_LIMIT));
@@ -46,9 +48,10 @@ fn is_short(function: Function) -> bool {
 }
 
 /// Whether the helper saves no register, and may be what sets the count of some kernel.
-fn may_gain(gpu: GpuRef, helper: Function) -> bool {
-    let is_short_with_callees = |kernel: Function| {
-        is_short(kernel) && kernel.calls().filter_map(Call::callee).all(|it| it.is_declaration() || is_short(it))
+fn may_gain(gpu: GpuRef, helper: Function, short: &mut Map<Function, bool>) -> bool {
+    let mut is_short_with_callees = |kernel: Function| {
+        let callees = || Set::from_iter(kernel.calls().filter_map(Call::callee)).into_iter();
+        *short.entry(kernel).or_insert_with(|| is_short(kernel) && callees().all(is_short))
     };
     let suits = |calls: Vec<Call>| {
         calls.iter().all(|call| gpu.is_kernel(call.function()) && !call.is_tail())

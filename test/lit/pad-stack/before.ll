@@ -54,3 +54,22 @@ define void @needs_none(i32 %i) {
   store i32 0, ptr addrspace(5) %entry
   ret void
 }
+
+; Its padding goes with an object that moves to the caller's frame, where it may be the first.
+; RUN: %opt %amdgpu -passes=spacefold-at-end -S %s | FileCheck %s --check-prefix=MOVED
+; MOVED: define internal void @moves(ptr addrspace(5) {{.*}}dereferenceable(260)
+define internal void @moves() noinline {
+  %array = alloca [64 x i32], align 4, addrspace(5)
+  %before = getelementptr i8, ptr addrspace(5) %array, i32 -4
+  %p = addrspacecast ptr addrspace(5) %before to ptr
+  call void @use(ptr %p)
+  ret void
+}
+
+define amdgpu_kernel void @caller() {
+  %own = alloca [80 x i32], addrspace(5)
+  call void @moves()
+  call void @llvm.lifetime.start.p5(i64 320, ptr addrspace(5) %own)
+  call void @use_narrow(ptr addrspace(5) %own)
+  ret void
+}
