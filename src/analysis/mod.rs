@@ -19,6 +19,7 @@ mod records;
 pub mod scalar_risk;
 mod sinking;
 mod slices;
+mod steps_back;
 mod synchronisation;
 mod vtables;
 
@@ -42,5 +43,6 @@ pub use records::{Field, RECORD_ALIGNMENTS, is_of_a_record, parameter_label, rec
 pub use scalar_risk::feeding_values;
 pub use sinking::{SinkCheck, is_movable_read, may_be_cut};
 pub use slices::{Slices, constant_members, place_in_operand};
+pub use steps_back::StepsBack;
 pub use synchronisation::{after, after_synchronising, synchronises};
 pub use vtables::Vtables;

@@ -11,7 +11,7 @@ use super::address::addresses;
 use super::alignment::{claimed_alignment, visible_alignment};
 use super::synchronisation::after_synchronising;
 use crate::gpu::{Intrinsic, Memory, Special, Target};
-use crate::ir::{Function, Inst, Opcode, Use, Value};
+use crate::ir::{Block, Function, Inst, Opcode, Use, Value};
 use crate::{Set, reach};
 
 /// The addresses of plain reads. The back end makes loads of a long `memcpy` before it looks for scalar ones.
@@ -66,8 +66,9 @@ impl Uniformities {
     fn find(&self) -> Set<Value> {
         const MOST_BYTES: u64 = 256;
         let (function, layout) = (self.target.analyses.function(), self.target.layout);
-        let is_small = |it: &Inst| it.is(Opcode::Alloca) && layout.alloca_size(*it).is_some_and(|it| it <= MOST_BYTES);
-        let is_by_lane = |it: Value| Intrinsic::of(it) == Some(Intrinsic::Instruction(Special::ThreadIndex));
+        let most = if function.has("amdgpu-promote-alloca-to-vector-max-regs") { u64::MAX } else { MOST_BYTES };
+        let is_small = |it: &Inst| it.is(Opcode::Alloca) && layout.alloca_size(*it).is_some_and(|it| it <= most);
+        let is_index = |it: &Value| Intrinsic::of(*it) == Some(Intrinsic::Instruction(Special::ThreadIndex));
         let objects = Vec::from_iter(function.entry().instructions().filter(is_small).map(Value::from));
         // A callee keeps the object in memory.
         let is_passed = |user: Value| user.as_call().is_some_and(|call| call.intrinsic().is_none());
@@ -75,17 +76,15 @@ impl Uniformities {
         if objects.is_empty() {
             return Set::default();
         }
-        let indices = function.instructions().map(Value::from).filter(|&it| is_by_lane(it));
-        let by_lane: Set<Value> =
-            reach(indices, |it| it.users().filter(|&it| !self.target.analyses.is_uniform(it))).collect();
-        // A phi is uniform if the branch that decides it is.
+        let as_branch = |it: Value| it.as_inst().filter(|it| it.next().is_none());
+        let differs = |it: &Value| as_branch(*it).is_none() && !self.target.analyses.is_uniform(*it);
+        let indices = function.instructions().map(Value::from).filter(is_index).filter(differs);
+        let by_lane: Set<Value> = reach(indices, |it| it.users().filter(differs)).collect();
+        // A phi is uniform if the branch that decides it is, which may be any on the way to it.
         let results = |value: Value| {
-            let branch =
-                value.as_inst().filter(|it| it.next().is_none()).into_iter().flat_map(|it| it.block().successors());
-            let joins = branch.flat_map(|block| std::iter::once(block).chain(block.successors()));
-            value
-                .users()
-                .chain(joins.flat_map(|it| it.instructions().take_while(|it| it.is(Opcode::Phi))).map(Value::from))
+            let phis = |block: Block| block.instructions().take_while(|it| it.is(Opcode::Phi));
+            let blocks = as_branch(value).into_iter().flat_map(|it| it.block().successors());
+            value.users().chain(blocks.flat_map(move |it| phis(it).chain([it.terminator()])).map(Value::from))
         };
         reach(objects, |it| results(it).filter(|it| !by_lane.contains(it))).collect()
     }

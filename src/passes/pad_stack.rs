@@ -13,24 +13,21 @@
 //!
 //! The object becomes the end of a larger one, with the same alignment and lifetime.
 
-use crate::analysis::{Derivation, Linear, addresses};
-use crate::gpu::{self, Intrinsic, Target};
+use crate::analysis::StepsBack;
+use crate::gpu::{self, Intrinsic};
 use crate::host::{Change, Context};
-use crate::ir::{Builder, Inst, Opcode, Use, Value};
-use crate::reach;
+use crate::ir::{Builder, Inst, Opcode, Value};
 
-/// The most bytes before an object that it gets, and the most of its pointers that are looked at.
+/// The most bytes before an object that it gets, unless its alignment is larger.
 const MOST_BYTES: u64 = 1024;
-const MOST_POINTERS: usize = 4096;
 
 /// No step of a bisection may refuse this: the code would be wrong without it.
 pub fn run(context: &Context) {
+    let (layout, mut steps) = (context.module.layout(), StepsBack::new(context));
     for function in context.editable().filter(|_| gpu::of(context.module).features().stack_starts_its_window) {
-        for object in Vec::from_iter(function.entry().instructions().filter(|it| it.is(Opcode::Alloca))) {
-            let target = Target::of(context, function);
-            let (Some(size), Some(bytes)) = (target.layout.alloca_size(object), reach_before(object, &target)) else {
-                continue;
-            };
+        let objects = function.entry().instructions().filter(|it| it.is(Opcode::Alloca));
+        let plan = |object: Inst| Some((object, layout.alloca_size(object)?, steps.before(object.value())?));
+        for (object, size, bytes) in Vec::from_iter(objects.filter_map(plan)) {
             let bytes = bytes.min(MOST_BYTES).next_multiple_of(object.alignment());
             context.applied("PaddedObject", object, || {
                 format!("a pointer may lie up to {bytes} bytes before this object")
@@ -39,39 +36,6 @@ pub fn run(context: &Context) {
             context.changed(function, Change::Instructions);
         }
     }
-}
-
-/// How far before the object a pointer may lie that is generic, or that goes where it may become so.
-fn reach_before(object: Inst, target: &Target) -> Option<u64> {
-    let passes_on = |user: &Value| user.space().is_some() && Derivation::of(*user, target) != Derivation::Root;
-    let web = |seeds: Vec<Value>| reach(seeds, |it: Value| it.users().filter(passes_on)).take(MOST_POINTERS);
-    let steps = web(vec![object.value()]).filter_map(|pointer| Some((pointer, step_back(pointer, object, target)?)));
-    let (pointers, bytes): (Vec<Value>, Vec<u64>) = steps.unzip();
-    let stays = |at: Use| {
-        let is_access = |user: Inst| addresses(user).iter().any(|it| it.index == at.index);
-        passes_on(&at.user) || at.user.is(Opcode::ICmp) || at.inst().is_some_and(is_access)
-    };
-    let gets_out = |pointer: Value| pointer.space() == target.flat || !pointer.uses().into_iter().all(stays);
-    bytes.into_iter().max().filter(|_| web(pointers).any(gets_out))
-}
-
-/// The bytes by which a GEP visibly goes back, unless it stays in the object. An index that is subtracted counts as one.
-fn step_back(pointer: Value, object: Inst, target: &Target) -> Option<u64> {
-    let own = pointer.is(Opcode::GetElementPtr).then(|| target.layout.gep_terms(pointer))??;
-    let by_index = |&(index, scale): &(Value, i64)| {
-        let index = if index.is(Opcode::SExt) || index.is(Opcode::Trunc) { index.operand(0) } else { index };
-        let count = match index.operator()? {
-            Opcode::Sub => 1,
-            Opcode::Add | Opcode::Xor => index.operand(1).as_int().filter(|&it| it < 0)?.unsigned_abs(),
-            _ => return None,
-        };
-        Some(count.saturating_mul(scale.unsigned_abs()))
-    };
-    let back = own.scaled.iter().filter_map(by_index).fold(0, u64::saturating_add);
-    (own.constant < 0 || back > 0).then_some(())?;
-    let whole = Linear::indexed(pointer, target.layout);
-    let offset = if whole.base == object.value() { whole.offset } else { own.constant.min(0) };
-    u64::try_from(i128::from(back) - i128::from(offset)).ok().filter(|&bytes| bytes > 0)
 }
 
 fn pad(object: Inst, bytes: u64, size: u64) {

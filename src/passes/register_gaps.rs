@@ -15,7 +15,7 @@
 use crate::cost::{Model, Rewrite, Stance};
 use crate::gpu::{self, GpuRef};
 use crate::host::{Change, Context};
-use crate::ir::{Call, Function, Inst, Opcode, TypeKind, Value};
+use crate::ir::{Call, Function, InlineAsm, Inst, Opcode, TypeKind, Value};
 use crate::{Map, Set};
 
 /// A shorter helper does not reach the gaps.
@@ -70,7 +70,8 @@ fn may_gain(gpu: GpuRef, helper: Function, short: &mut Map<Function, bool>) -> b
 fn needs_unknown_registers(inst: Inst) -> bool {
     use Opcode::{SDiv, SRem, UDiv, URem};
     let (call, bits) = (inst.as_call(), inst.ty().scalar().int_bits());
-    call.is_some_and(|it| it.intrinsic().is_none() && it.inline_asm().is_none_or(|asm| !asm.text.is_empty()))
+    let is_free = |asm: InlineAsm| asm.text.is_empty() && !["{v", "{a"].iter().any(|it| asm.constraints.contains(it));
+    call.is_some_and(|it| it.intrinsic().is_none() && !it.inline_asm().is_some_and(is_free))
         || (matches!(inst.opcode(), SDiv | SRem | UDiv | URem) && bits > Some(32))
         || (inst.ty().is_vector() && bits == Some(8))
 }

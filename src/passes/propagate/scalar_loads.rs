@@ -42,19 +42,23 @@ struct Before<'a> {
 
 impl Before<'_> {
     fn note(&mut self, function: Function) {
-        self.fit.extend(self.fit_reads(function));
+        // A generic access may be all that keeps an address from being uniform, or an object in memory.
+        let is_generic =
+            |inst: Inst| addresses(inst).iter().any(|it| inst.operand(it.index).space() == Some(Space::GENERIC));
+        let least = if function.instructions().any(is_generic) { Uniformity::Yes } else { Uniformity::InRegisters };
+        self.fit.extend(self.fit_reads(function, least));
         for inst in function.instructions().filter(|inst| inst.may_write_memory()) {
             self.generic_writes.extend(writes(inst).filter(|at| at.get().space() == Some(Space::GENERIC)));
         }
     }
 
-    fn fit_reads(&self, function: Function) -> Vec<(Use, Uniformity)> {
+    fn fit_reads(&self, function: Function, least: Uniformity) -> Vec<(Use, Uniformity)> {
         let is_global = |at: &Use| at.get().space().is_some_and(|space| self.gpu.is_global(space));
         // A helper's parameters may prove uniform once it is inlined.
         let (known, is_kernel) =
             (Uniformities::of(Target::of(self.context, function)), self.gpu.is_entry_point(function));
         let with_uniformity = |at: Use| (at, if is_kernel { known.of_value(at.get()) } else { Uniformity::Yes });
-        reads(function).filter(is_global).map(with_uniformity).filter(|it| it.1 > Uniformity::No).collect()
+        reads(function).filter(is_global).map(with_uniformity).filter(|it| it.1 >= least).collect()
     }
 
     fn guard(&self, function: Function, is_entered_late: bool) {
@@ -64,7 +68,8 @@ impl Before<'_> {
         let is_new = |(at, now): &(Use, Uniformity)| {
             self.fit.get(at) < Some(now) || at.inst().is_some_and(|read| freed.contains(&read))
         };
-        let mut at_risk = Vec::from_iter(self.fit_reads(function).into_iter().filter(is_new).map(|it| it.0));
+        let mut at_risk =
+            Vec::from_iter(self.fit_reads(function, Uniformity::InRegisters).into_iter().filter(is_new).map(|it| it.0));
         if at_risk.is_empty() {
             return;
         }

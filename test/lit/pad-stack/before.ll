@@ -24,7 +24,7 @@ define void @one_based() {
 }
 
 ; CHECK-LABEL: @other_forms(
-; CHECK-NEXT: alloca [40 x i8]
+; CHECK-NEXT: alloca [1056 x i8]
 ; CHECK: alloca [36 x i8]
 ; CHECK-NOT: alloca
 define void @other_forms(i32 %lowest, i32 %row) {
@@ -38,6 +38,72 @@ define void @other_forms(i32 %lowest, i32 %row) {
   %q = getelementptr i32, ptr addrspace(5) %in_row, i32 -1
   call void @use_narrow(ptr addrspace(5) %q)
   ret void
+}
+
+; CHECK-LABEL: @by_index(
+; CHECK-NEXT: alloca [40 x i8]
+; CHECK: alloca [36 x i8]
+; CHECK: alloca [56 x i8]
+; CHECK: alloca [36 x i8]
+; CHECK-NOT: alloca
+define void @by_index(i1 %c, i32 %row) {
+  %chosen = alloca [8 x i32], addrspace(5)
+  %flagged = alloca [8 x i32], addrspace(5)
+  %scaled = alloca [8 x i32], addrspace(5)
+  %number = alloca [8 x i32], addrspace(5)
+  %choice = select i1 %c, i32 -2, i32 3
+  %p = getelementptr i32, ptr addrspace(5) %chosen, i32 %choice
+  call void @use_narrow(ptr addrspace(5) %p)
+  %flag = sext i1 %c to i32
+  %q = getelementptr i32, ptr addrspace(5) %flagged, i32 %flag
+  call void @use_narrow(ptr addrspace(5) %q)
+  %previous = add i32 %row, -1
+  %start = mul i32 %previous, 6
+  %r = getelementptr i32, ptr addrspace(5) %scaled, i32 %start
+  call void @use_narrow(ptr addrspace(5) %r)
+  %generic = addrspacecast ptr addrspace(5) %number to ptr
+  %word = ptrtoint ptr %generic to i64
+  %less = add i64 %word, -4
+  %s = inttoptr i64 %less to ptr
+  call void @use(ptr %s)
+  ret void
+}
+
+; The step is a callee's, as in code that was translated from Fortran.
+; CHECK-LABEL: @in_callee(
+; CHECK-NEXT: alloca [36 x i8]
+; CHECK: %from_second = alloca
+; CHECK-NEXT: %only_read = alloca
+define void @in_callee() {
+  %array = alloca [8 x i32], addrspace(5)
+  %from_second = alloca [8 x i32], addrspace(5)
+  %only_read = alloca [8 x i32], addrspace(5)
+  %p = addrspacecast ptr addrspace(5) %array to ptr
+  call void @hands_on(ptr %p)
+  %second = getelementptr i32, ptr addrspace(5) %from_second, i32 1
+  %q = addrspacecast ptr addrspace(5) %second to ptr
+  call void @hands_on(ptr %q)
+  %r = addrspacecast ptr addrspace(5) %only_read to ptr
+  call i32 @previous(ptr %r)
+  ret void
+}
+
+define void @hands_on(ptr %p) {
+  call void @steps_back(ptr %p)
+  call void @hands_on(ptr %p)
+  ret void
+}
+
+define void @steps_back(ptr %p) {
+  %before = getelementptr i32, ptr %p, i32 -1
+  call void @use(ptr %before)
+  ret void
+}
+
+define i32 @previous(ptr %p) {
+  %before = getelementptr i32, ptr %p, i32 -1
+  %v = load i32, ptr %before
+  ret i32 %v
 }
 
 ; CHECK-LABEL: @needs_none(

@@ -11,7 +11,8 @@
 // DEFINE: %{left} = -emit-llvm | not grep 'waves-per-eu"="[5-8]"'
 // RUN: %{build} -DSUMS=90 %{left}
 // RUN: %{build} -DNESTED %{left}
-// RUN: %{build} -DASSEMBLY %{left}
+// RUN: %{build} -DASSEMBLY='"v_mov_b32 v100, 0"' %{left}
+// RUN: %{build} -DASSEMBLY='""' %{left}
 
 #include "gpu.h"
 
@@ -27,7 +28,7 @@ static __device__ NOINLINE float moments(const float *values, int count) {
       sums[k % SUMS] = sums[k % SUMS] * 0.5f + values[i + 64 * k];
   }
 #ifdef ASSEMBLY
-  asm volatile("v_mov_b32 v100, 0" ::: "v100");
+  asm volatile(ASSEMBLY ::: "v100");
 #endif
 #pragma unroll
   for (int k = 0; k < SUMS; k++)
