@@ -79,6 +79,11 @@ impl<'a> Stage<'a> {
         }
     }
 
+    /// Spares the functions that have been changed so far the next clean-up.
+    pub fn skip_clean_up(&self) {
+        CHANGED.set(Some(Set::default()));
+    }
+
     /// Runs function passes on each function that our passes have changed since the last clean-up.
     pub fn clean_up(&self, pipeline: &FunctionPipeline) {
         let changed = CHANGED.replace(Some(Set::default())).unwrap_or_default();

@@ -9,20 +9,22 @@
 //! inliner and the Attributor would then bring a variable's address into the callee, where LLVM's own inference moves
 //! every access and comparison. It moves an atomic to a space that has none, and ends no loop that runs down to the
 //! place before an array. SimplifyCFG would put shared addresses in a table, and a `restrict` argument's loads would
-//! become read-only. None of that happens to the function that
-//! the user wrote, so the calls of a *sealed* function pass and return [opaque](super::opaque) pointers, and are
-//! not inlined.
+//! become read-only. None of that happens to the function that the user wrote, so the calls of a *sealed* function pass
+//! and return [opaque](super::opaque) pointers. Only a pass that hides them itself may [`open`] such a call to inline it.
 //!
 //! The original that a copy has taken calls from has fewer too, and those in other modules cannot be sealed. It is
 //! listed in `llvm.compiler.used`, so that LLVM never takes itself to know them all.
 
 use super::opaque::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers, reveal};
+use crate::analysis::Linear;
 use crate::gpu;
 use crate::host::{Change, Context};
-use crate::ir::{Call, Function, Opcode, Slot, Space, Use, Value};
+use crate::ir::{Call, Function, Inst, Opcode, Slot, Space, Use, Value};
 
 const SEALED: &str = "spacefold-sealed";
 const COPIED: &str = "spacefold-copied";
+/// Tells a seal's `noinline` from a user's.
+const KEPT_APART: &str = "spacefold-noinline";
 
 /// Marks a function whose callers we change. The pass must end with [`calls`].
 pub fn mark(function: Function) {
@@ -78,8 +80,8 @@ pub fn calls(context: &Context) {
             hide_result(call.inst(), Purpose::Seal);
         }
         call.attributes(Slot::Function).add(SEALED);
-        if !call.has(Slot::Function, "alwaysinline") {
-            call.attributes(Slot::Function).add("noinline");
+        if !call.has(Slot::Function, "alwaysinline") && !call.attributes(Slot::Function).has("noinline") {
+            ["noinline", KEPT_APART].into_iter().for_each(|name| call.attributes(Slot::Function).add(name));
         }
         context.changed(call.function(), Change::Instructions);
     }
@@ -90,16 +92,53 @@ pub fn calls(context: &Context) {
 /// [`calls`].
 pub fn lift(context: &Context) {
     for call in sealed_calls(context).filter(|call| call.attributes(Slot::Function).remove(SEALED)) {
-        let mut near: Vec<Value> = call.users().collect();
-        // The integer form is three steps long.
-        let words = near.iter().filter(|user| user.is(Opcode::PtrToInt));
-        near.extend(words.flat_map(|it| it.users()).flat_map(Value::users).collect::<Vec<_>>());
-        for inst in call.arguments().chain(near).filter_map(Value::as_inst).collect::<Vec<_>>() {
-            if !inst.is_erased() {
-                reveal(inst, Purpose::Seal);
+        reveal_around(call);
+        context.changed(call.function(), Change::Instructions);
+    }
+}
+
+fn reveal_around(call: Call) {
+    let mut near: Vec<Value> = call.users().collect();
+    // The integer form is three steps long.
+    let words = near.iter().filter(|user| user.is(Opcode::PtrToInt));
+    near.extend(words.flat_map(|it| it.users()).flat_map(Value::users).collect::<Vec<_>>());
+    for inst in call.arguments().chain(near).filter_map(Value::as_inst).collect::<Vec<_>>() {
+        if !inst.is_erased() {
+            reveal(inst, Purpose::Seal);
+        }
+    }
+}
+
+/// Whether the user has said that the call must not be inlined.
+pub fn is_noinline_by_request(call: Call) -> bool {
+    let own = call.attributes(Slot::Function);
+    (own.has("noinline") && !own.has(KEPT_APART)) || call.callee().is_some_and(|it| it.has("noinline"))
+}
+
+/// Removes the seal of a call that is to be inlined. The caller must hide what it passes and returns by other means.
+pub fn open(call: Call) {
+    let own = call.attributes(Slot::Function);
+    if own.remove(KEPT_APART) {
+        own.remove("noinline");
+    }
+    if own.remove(SEALED) {
+        reveal_around(call);
+    }
+}
+
+/// Seals anew each pointer that has since turned out to be a stack object's, in the form that our analyses follow.
+pub fn renew_for_objects(context: &Context, function: Function) {
+    let layout = context.module.layout();
+    for call in Vec::from_iter(function.calls().filter(|call| call.attributes(Slot::Function).has(SEALED))) {
+        for at in (0..call.argument_count()).map(|index| call.slot(index)) {
+            let is_object = Linear::indexed(unsealed(at.get()), layout).base.is(Opcode::Alloca);
+            let is_own = |it: &Inst| it.is(Opcode::IntToPtr) && it.uses().len() == 1;
+            if let Some(seal) = at.get().as_inst().filter(|it| is_object && is_own(it)) {
+                reveal(seal, Purpose::Seal);
+                hide_operand(at, Purpose::Seal);
+                context.changed(function, Change::Instructions);
             }
         }
-        context.changed(call.function(), Change::Instructions);
     }
 }
 

@@ -29,6 +29,7 @@ use crate::cost::{Bid, Model, Rewrite, Stance};
 use crate::gpu::{self, Target};
 use crate::host::{Change, Context, FunctionPipeline, ModulePipeline, Parser, Run, Stage};
 use crate::ir::{Call, Function, Opcode};
+use crate::rewrite::seal;
 use reason::Reason;
 use steps::Trial;
 use survey::{Means, survey};
@@ -46,6 +47,8 @@ pub fn build(parser: &Parser) -> Result<Run, String> {
 
 fn run(stage: &Stage, inliner: &ModulePipeline, clean_up: &FunctionPipeline) {
     let (mut waiting, mut growth) = (stage.step(candidates), Growth::for_the_stack());
+    stage.step(|context| waiting.iter().for_each(|&function| seal::renew_for_objects(context, function)));
+    stage.skip_clean_up();
     for means in [Means::All, Means::Cheap] {
         let mut trials: Vec<Trial> =
             stage.step(|context| waiting.iter().filter_map(|&it| start(context, it, means)).collect());

@@ -6,7 +6,7 @@ use crate::cost::growth::Growth;
 use crate::gpu::Target;
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function, Slot};
-use crate::rewrite::access_on_each_path;
+use crate::rewrite::{access_on_each_path, seal};
 use crate::{OrderedSet, Set};
 
 /// Tells our request to unroll a loop from a user's.
@@ -42,7 +42,9 @@ pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mu
     steps.retain(|step| Some(step.rank()) == first);
     let (target, mut seen) = (Target::of(context, trial.copy), Set::default());
     let calls = steps.iter().filter_map(|step| if let Step::Inline(call) = step { Some(*call) } else { None });
-    hide_what_is_passed(context, &Vec::from_iter(OrderedSet::from_iter(calls)), &target);
+    let calls = Vec::from_iter(OrderedSet::from_iter(calls));
+    calls.iter().copied().for_each(seal::open);
+    hide_what_is_passed(context, &calls, &target);
     for step in &steps {
         match *step {
             Step::Inline(call) if seen.insert(call.value()) => {

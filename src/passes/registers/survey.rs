@@ -12,6 +12,7 @@ use crate::cost::{Rewrite, Stance};
 use crate::gpu::{Memory, Target};
 use crate::host::{Context, Loop};
 use crate::ir::{Call, Function, Inst, Opcode, Slot, Use, Value};
+use crate::rewrite::seal;
 use crate::rewrite::transfer::Transfer;
 use crate::{Map, Set};
 
@@ -257,7 +258,7 @@ impl Surveyor<'_> {
         let (context, target) = (self.context, self.target);
         // A store to the kernel's parameters would not compile, and a hidden address of them would need a copy.
         let writes_a_parameter = |index: usize| {
-            let base = Linear::indexed(call.operand(index), target.layout).base;
+            let base = Linear::indexed(seal::unsealed(call.operand(index)), target.layout).base;
             base.as_argument().is_some_and(|it| target.gpu.is_in_parameter_memory(it)) && !call.only_reads(index)
         };
         let mode = |it: Function| MODES.map(|name| (it.has(name), it.attributes(Slot::Function).text(name)));
@@ -271,7 +272,8 @@ impl Surveyor<'_> {
         };
         target.features.inlines_without_regard_to_stack
             && call.is_plain()
-            && !["noinline", "alwaysinline", "cold", "minsize"].iter().any(|name| call.has(Slot::Function, name))
+            && !seal::is_noinline_by_request(call)
+            && !["alwaysinline", "cold", "minsize"].iter().any(|name| call.has(Slot::Function, name))
             && !call.function().has("optsize")
             && !(0..call.argument_count()).any(writes_a_parameter)
             && call.callee().filter(|it| !it.value_type().is_variadic()).is_some_and(is_simple)

@@ -35,6 +35,45 @@ extern "C" __global__ void captures(float *out, float gain) {
   out[TID] = a + b;
 }
 
+template <class F> __device__ void repeat(F f, float t) {
+  float x = t;
+  LONG(x)
+  f(x);
+}
+
+// The closure is passed in place, by a sealed call.
+// CHECK-LABEL: .entry hands_on_a_closure(
+// CHECK-NOT:   .local
+extern "C" __global__ void hands_on_a_closure(float *out, float gain) {
+  float a = out[0], b = out[1];
+  auto add = [&](float x) { a += x * gain, b -= x; };
+  repeat(add, 1), repeat(add, gain);
+  out[TID] = a + b;
+}
+
+// CHECK-LABEL: .entry keeps_its_calls(
+// CHECK-COUNT-2: call.uni
+extern "C" __global__ void keeps_its_calls(float *out, float gain) {
+  float a = out[0], b = out[1];
+  auto add = [&](float x) { a += x * gain, b -= x; };
+  [[clang::noinline]] repeat(add, 1);
+  [[clang::noinline]] repeat(add, gain);
+  out[TID] = a + b;
+}
+
+// CHECK-LABEL: .entry waits_in_a_closure(
+// CHECK-NOT:   .nc
+// CHECK:       ret;
+extern "C" __global__ void waits_in_a_closure(float *out, float *__restrict__ in, float gain) {
+  float a = out[0];
+  auto add = [&](float x) {
+    SYNC();
+    a += x * in[TID];
+  };
+  repeat(add, 1), repeat(add, gain);
+  out[TID] = a;
+}
+
 static __device__ void exchange(float *y, float *tile, const float *in, float t) {
   LONG(y[0])
   tile[TID] = y[0];
