@@ -13,19 +13,17 @@ use crate::rewrite::{Purpose, hidden_by, hide_operand, hide_result, holds_pointe
 /// Marks, during a trial, a load that could sink before any step was taken.
 const SANK_BEFORE: &str = "spacefold.sank";
 
-/// Hides what is written to the stack. An address would show LLVM's own inference [its space](crate::rewrite::seal), and
-/// a copy's source would be read by plain loads that take its `restrict` and its alignment at their word.
+/// Hides what is written to memory. An address would show LLVM's own inference [its space](crate::rewrite::seal), wherever
+/// it is stored: a step may bring the store and a load of it together. The source of a copy to the stack would be read by
+/// plain loads that take its `restrict` and its alignment at their word.
 pub fn hide_what_is_stored(context: &Context, target: &Target) {
-    let may_be_own = |address: Value| {
-        let base = Linear::indexed(address, target.layout).base;
-        matches!(base.operator(), Some(Opcode::Alloca | Opcode::Phi | Opcode::Select)) && !address.is_swift_error()
-    };
+    let may_be_own = |address: Value| Linear::indexed(address, target.layout).base.as_inst().is_some();
     let (exposure, mut copies, mut stores) = (Exposure::of(*target), Vec::new(), Vec::new());
     for inst in target.analyses.function().instructions() {
         if let Some(copy) = Transfer::of(inst, target, |_| true) {
             let is_to_stack = !copy.is_fill() && may_be_own(inst.operand(0));
             copies.extend(is_to_stack.then(|| (copy, copy.needs_hiding(&exposure))));
-        } else if inst.is(Opcode::Store) && may_be_own(inst.operand(1)) {
+        } else if inst.is(Opcode::Store) && !inst.operand(1).is_swift_error() {
             stores.push(inst.slot(0));
         }
     }

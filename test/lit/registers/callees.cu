@@ -92,3 +92,33 @@ extern "C" __global__ void waits(float *__restrict__ out, const float *__restric
   exchange(y, tile, in, t), exchange(y, tile, in + 1, t + 1);
   out[TID] = y[0] + y[1];
 }
+
+// The loop ends only on generic addresses: nothing lies before offset 0 of shared memory.
+// CHECK-LABEL: .entry sets_a_captured_pointer(
+// CHECK:       cvta.shared
+extern "C" __global__ void sets_a_captured_pointer(float *out, float gain, int n) {
+  __shared__ float tile[256];
+  float w[2] = {out[1], out[2]}, a = out[0], *p;
+  auto add = [&, w](float x) { a += x * w[x > 3], p = tile + n; };
+  repeat(add, 1), repeat(add, gain);
+  tile[TID] = a;
+  SYNC();
+  for (; p >= tile; --p) a = a * gain + *p;
+  out[TID] = a;
+}
+
+// CHECK-LABEL: .entry swaps_through_a_captured_pointer(
+// CHECK-NOT:   atom{{.*}}.local
+// CHECK:       ret;
+extern "C" __global__ void swaps_through_a_captured_pointer(float *out, float gain, int n) {
+  float w[2] = {out[1], out[2]}, a = out[0];
+  int *p, *q;
+  auto add = [&, w](float x) {
+    int counts[2] = {0, 0};
+    p = &counts[n & 1], q = (int *)out;
+    __nvvm_atom_cas_gen_i(p, 0, n);
+    a += x * w[x > 3] + counts[1];
+  };
+  repeat(add, 1), repeat(add, gain);
+  out[TID] = a + *q;
+}
