@@ -8,7 +8,7 @@ use crate::gpu::{Target, WIDEST};
 use crate::host::Context;
 use crate::ir::{Call, Function, Inst, Opcode, Slot, Value};
 use crate::rewrite::transfer::Transfer;
-use crate::rewrite::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers};
+use crate::rewrite::{Purpose, hidden_by, hide_operand, hide_result, holds_addresses};
 
 /// Marks, during a trial, a load that could sink before any step was taken.
 const SANK_BEFORE: &str = "spacefold.sank";
@@ -54,20 +54,20 @@ pub fn hide_what_is_passed(context: &Context, calls: &[Call], target: &Target) {
             .map(|it| analysis.of(it))
             .any(|it| is_harmless(&it) && it.pointers.iter().any(|it| it.0 == call.value()))
     };
-    let results = Vec::from_iter(calls.iter().filter(|call| holds_pointers(call.ty()) && !returns_an_object(**call)));
+    let results =
+        Vec::from_iter(calls.iter().filter(|call| holds_addresses(call.value()) && !returns_an_object(**call)));
     arguments.into_iter().for_each(|at| hide_operand(at, Purpose::Pin));
     results.into_iter().for_each(|call| hide_result(call.inst(), Purpose::Pin));
 }
 
 /// Whether the value is an address that LLVM must learn no more about.
 fn is_secret(value: Value, analysis: &mut AccessAnalysis, target: &Target) -> bool {
-    let has_one = holds_pointers(value.ty()) || (value.is(Opcode::PtrToInt) && !value.ty().is_vector());
     let is_hidden = [Purpose::Seal, Purpose::Pin].into_iter().any(|purpose| hidden_by(value, purpose).is_some());
     let mut is_of_a_harmless_object = || {
         let base = Linear::indexed(value, target.layout).base;
         base.is(Opcode::Alloca) && is_harmless(&analysis.of(base))
     };
-    has_one && !value.is_zero() && !value.is_undefined() && !is_hidden && !is_of_a_harmless_object()
+    holds_addresses(value) && !value.is_zero() && !value.is_undefined() && !is_hidden && !is_of_a_harmless_object()
 }
 
 /// Whether all that is done with a stack object's address is right in the stack's own space.

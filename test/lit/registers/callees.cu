@@ -95,7 +95,8 @@ extern "C" __global__ void waits(float *__restrict__ out, const float *__restric
 
 // The loop ends only on generic addresses: nothing lies before offset 0 of shared memory.
 // CHECK-LABEL: .entry sets_a_captured_pointer(
-// CHECK:       cvta.shared
+// CHECK:       cvta.shared.u64 [[START:%rd[0-9]+]],
+// CHECK:       setp.{{.*}}[[START]]
 extern "C" __global__ void sets_a_captured_pointer(float *out, float gain, int n) {
   __shared__ float tile[256];
   float w[2] = {out[1], out[2]}, a = out[0], *p;
@@ -121,4 +122,51 @@ extern "C" __global__ void swaps_through_a_captured_pointer(float *out, float ga
   };
   repeat(add, 1), repeat(add, gain);
   out[TID] = a + *q;
+}
+
+__shared__ float line[256], *cursor;
+struct Tagged {
+  unsigned long address;
+  int tag;
+};
+
+template <class F> static __device__ auto step_then(float *y, float t, F then) {
+  LONG(y[0])
+  y[1] += y[0];
+  return then();
+}
+
+// However the callee hands the address over, the comparisons stay generic.
+template <class F, class G> static __device__ void walk_down(float *out, float gain, F give, G take) {
+  float y[2] = {out[0], out[1]};
+  step_then(y, 1, give);
+  float *p = take(step_then(y, gain, give)), a = y[0] + y[1];
+  line[TID] = a;
+  SYNC();
+  for (; p >= line; --p) a = a * gain + *p;
+  out[TID] = a;
+}
+
+// CHECK-LABEL: .entry takes_a_number(
+// CHECK-NOT:   call.uni
+// CHECK:       cvta.shared.u64 [[START:%rd[0-9]+]],
+// CHECK:       setp.{{.*}}[[START]]
+extern "C" __global__ void takes_a_number(float *out, float gain, int n) {
+  walk_down(out, gain, [n] { return (unsigned long)(line + n); }, [](unsigned long it) { return (float *)it; });
+}
+
+// CHECK-LABEL: .entry takes_a_number_in_a_record(
+// CHECK-NOT:   call.uni
+// CHECK:       cvta.shared.u64 [[START:%rd[0-9]+]],
+// CHECK:       setp.{{.*}}[[START]]
+extern "C" __global__ void takes_a_number_in_a_record(float *out, float gain, int n) {
+  walk_down(out, gain, [n] { return Tagged{(unsigned long)(line + n), n}; }, [](Tagged it) { return (float *)it.address; });
+}
+
+// CHECK-LABEL: .entry reads_a_variable(
+// CHECK-NOT:   call.uni
+// CHECK:       cvta.shared.u64 [[START:%rd[0-9]+]],
+// CHECK:       setp.{{.*}}[[START]]
+extern "C" __global__ void reads_a_variable(float *out, float gain, int n) {
+  walk_down(out, gain, [n] { return cursor = line + n, 0; }, [](int) { return cursor; });
 }
