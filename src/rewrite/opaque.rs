@@ -11,8 +11,8 @@
 //! LLVM does not count that operand as taking a function's address, and would drop the function. So a pointer that may
 //! turn out to be a function's goes through `llvm.annotation`, as an integer.
 
-use crate::ir::{Builder, Inst, Opcode, Space, Type, TypeKind, Use, Value};
-use crate::reach;
+use crate::ir::{Builder, Call, Function, Inst, Opcode, Space, Type, TypeKind, Use, Value};
+use crate::{gpu, reach};
 
 const POINTER_FORM: &str = "llvm.ptr.annotation";
 const INTEGER_FORM: &str = "llvm.annotation";
@@ -20,8 +20,6 @@ const INTEGER_FORM: &str = "llvm.annotation";
 /// An aggregate with more members, or more levels, than this is left as it is.
 const MOST_MEMBERS: u64 = 64;
 const MOST_LEVELS: usize = 4;
-/// The values that are searched for the pointer that a number was made of.
-const MOST_SOURCES: usize = 32;
 
 /// Why a pointer is opaque.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -33,58 +31,21 @@ pub enum Purpose {
 
 /// Whether values of the type are pointers, or aggregates with some.
 pub fn holds_pointers(ty: Type) -> bool {
-    holds(ty, is_pointer, MOST_LEVELS)
+    holds_pointers_within(ty, MOST_LEVELS)
 }
 
-/// Whether the value is or holds an address, as a pointer or as a number that LLVM could trace back to one.
-pub fn holds_addresses(value: Value) -> bool {
-    holds_pointers(value.ty()) || holds_numbered_addresses(value)
-}
-
-fn holds_numbered_addresses(value: Value) -> bool {
-    use Opcode::*;
-    let has_words = |it: &Value| holds(it.ty(), is_word, MOST_LEVELS);
-    let sources = |it: Value| match it.operator() {
-        Some(Phi | Select | Freeze | Add | And | Or | Xor | InsertValue | ExtractValue) | None => {
-            Vec::from_iter(it.operands().take(MOST_MEMBERS as usize).filter(has_words))
-        }
-        _ => {
-            let callee = it.as_call().and_then(|call| call.callee());
-            let ends = callee.into_iter().flat_map(|it| it.blocks()).map(|block| block.terminator());
-            ends.filter(|end| end.is(Return)).flat_map(|end| end.operands()).collect()
-        }
-    };
-    reach(Some(value).filter(has_words), sources).take(MOST_SOURCES).any(|it| it.is(PtrToInt))
-}
-
-fn is_pointer(ty: Type) -> bool {
-    matches!(ty.kind(), TypeKind::Pointer(_))
-}
-
-/// A generic pointer has 64 bits, or 32 on `nvptx`.
-fn is_word(ty: Type) -> bool {
-    matches!(ty.kind(), TypeKind::Integer(32 | 64))
-}
-
-fn holds(ty: Type, is_sought: fn(Type) -> bool, levels: usize) -> bool {
+fn holds_pointers_within(ty: Type, levels: usize) -> bool {
     let mut members = (0..ty.member_count().min(MOST_MEMBERS)).filter_map(|index| ty.member(index));
-    is_sought(ty) || (levels > 0 && members.any(|it| holds(it, is_sought, levels - 1)))
+    matches!(ty.kind(), TypeKind::Pointer(_)) || (levels > 0 && members.any(|it| holds_pointers_within(it, levels - 1)))
 }
 
-/// An opaque form of a pointer, of an integer that is one, or of the addresses in an aggregate. The function must
+/// An opaque form of a pointer, of an integer that is one, or of the pointers in an aggregate. The function must
 /// [allow its effects](crate::ir::Function::allow_hidden_effects).
 pub fn hidden(builder: &Builder, value: Value, purpose: Purpose) -> Value {
-    let is_secret = if holds_numbered_addresses(value) { |ty| is_pointer(ty) || is_word(ty) } else { is_pointer };
-    hidden_within(builder, value, purpose, is_secret, MOST_LEVELS)
+    hidden_within(builder, value, purpose, MOST_LEVELS)
 }
 
-fn hidden_within(
-    builder: &Builder,
-    value: Value,
-    purpose: Purpose,
-    is_secret: fn(Type) -> bool,
-    levels: usize,
-) -> Value {
+fn hidden_within(builder: &Builder, value: Value, purpose: Purpose, levels: usize) -> Value {
     let ty = value.ty();
     match ty.kind() {
         TypeKind::Pointer(space) if purpose == Purpose::Seal && may_be_a_function(value) => {
@@ -93,11 +54,9 @@ fn hidden_within(
         }
         TypeKind::Pointer(_) | TypeKind::Integer(_) => annotated(builder, value, purpose),
         _ => {
-            let holds_some =
-                |&index: &u64| levels > 0 && ty.member(index).is_some_and(|it| holds(it, is_secret, levels));
+            let holds_some = |&index: &u64| levels > 0 && ty.member(index).is_some_and(holds_pointers);
             (0..ty.member_count().min(MOST_MEMBERS)).filter(holds_some).fold(value, |whole, index| {
-                let member =
-                    hidden_within(builder, builder.extract_value(value, index as u32), purpose, is_secret, levels - 1);
+                let member = hidden_within(builder, builder.extract_value(value, index as u32), purpose, levels - 1);
                 builder.insert_value(whole, member, index as u32)
             })
         }
@@ -145,6 +104,30 @@ pub fn hide_result(inst: Inst, purpose: Purpose) {
     let hidden = hidden(&builder, inst.value(), purpose);
     uses.iter().filter_map(|at| Some((at.inst()?, at.index))).for_each(|(user, index)| user.set_operand(index, hidden));
     inst.function().allow_hidden_effects();
+}
+
+/// Makes opaque each number that a generic or global address is turned into, as LLVM can undo much arithmetic on one. It is false
+/// if some number has no opaque form.
+pub fn hide_numbered_addresses(function: Function) -> bool {
+    let gpu = gpu::of(function.module());
+    let is_wide = |space: Space| space == Space::GENERIC || gpu.is_global(space);
+    let is_number = |it: Value| it.is(Opcode::PtrToInt) && it.operand(0).space().is_some_and(is_wide);
+    let is_compound = |it: &Value| it.is_constant_expression() || it.is_constant_aggregate();
+    let holds_one = |it: Value| reach([it], |it: Value| it.operands().filter(is_compound)).any(is_number);
+    let is_annotation = |it: Value| it.as_call().and_then(Call::intrinsic) == Some(INTEGER_FORM);
+    let mut is_whole = true;
+    for inst in Vec::from_iter(function.instructions().filter(|it| !is_annotation(it.value()))) {
+        for (index, operand) in inst.operands().enumerate().filter(|(_, it)| is_compound(it) && holds_one(*it)) {
+            let has_form = operand.ty().int_bits().is_some() && !operand.ty().is_vector() && !inst.is(Opcode::Phi);
+            is_whole &= has_form;
+            has_form.then(|| hide_operand(inst.slot(index), Purpose::Pin));
+        }
+        if is_number(inst.value()) && !inst.users().all(is_annotation) {
+            is_whole &= !inst.ty().is_vector();
+            hide_result(inst, Purpose::Pin);
+        }
+    }
+    is_whole
 }
 
 /// The pointer that `opaque` hides for that purpose, if it does. A user's annotation always has a text.

@@ -15,7 +15,7 @@
 //! The original that a copy has taken calls from has fewer too, and those in other modules cannot be sealed. It is
 //! listed in `llvm.compiler.used`, so that LLVM never takes itself to know them all.
 
-use super::opaque::{Purpose, hidden_by, hide_operand, hide_result, holds_addresses, holds_pointers, reveal};
+use super::opaque::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers, reveal};
 use crate::analysis::Linear;
 use crate::gpu;
 use crate::host::{Change, Context};
@@ -70,7 +70,7 @@ pub fn calls(context: &Context) {
             (argument, _) if hidden_by(argument, Purpose::Pin).is_some() => false,
             // Argument promotion would pass its members.
             (_, Some(copied)) => holds_pointers(copied),
-            (argument, None) => holds_addresses(argument),
+            (argument, None) => holds_pointers(argument.ty()) || (is_word(argument) && argument.is(Opcode::PtrToInt)),
         };
         let arguments: Vec<usize> = (0..call.argument_count()).filter(shows_an_address).collect();
         arguments.into_iter().for_each(|index| hide_operand(call.slot(index), Purpose::Seal));

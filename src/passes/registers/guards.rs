@@ -8,7 +8,7 @@ use crate::gpu::{Target, WIDEST};
 use crate::host::Context;
 use crate::ir::{Call, Function, Inst, Opcode, Slot, Value};
 use crate::rewrite::transfer::Transfer;
-use crate::rewrite::{Purpose, hidden_by, hide_operand, hide_result, holds_addresses};
+use crate::rewrite::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers};
 
 /// Marks, during a trial, a load that could sink before any step was taken.
 const SANK_BEFORE: &str = "spacefold.sank";
@@ -54,8 +54,7 @@ pub fn hide_what_is_passed(context: &Context, calls: &[Call], target: &Target) {
             .map(|it| analysis.of(it))
             .any(|it| is_harmless(&it) && it.pointers.iter().any(|it| it.0 == call.value()))
     };
-    let results =
-        Vec::from_iter(calls.iter().filter(|call| holds_addresses(call.value()) && !returns_an_object(**call)));
+    let results = Vec::from_iter(calls.iter().filter(|call| holds_pointers(call.ty()) && !returns_an_object(**call)));
     arguments.into_iter().for_each(|at| hide_operand(at, Purpose::Pin));
     results.into_iter().for_each(|call| hide_result(call.inst(), Purpose::Pin));
 }
@@ -67,7 +66,7 @@ fn is_secret(value: Value, analysis: &mut AccessAnalysis, target: &Target) -> bo
         let base = Linear::indexed(value, target.layout).base;
         base.is(Opcode::Alloca) && is_harmless(&analysis.of(base))
     };
-    holds_addresses(value) && !value.is_zero() && !value.is_undefined() && !is_hidden && !is_of_a_harmless_object()
+    holds_pointers(value.ty()) && !value.is_zero() && !value.is_undefined() && !is_hidden && !is_of_a_harmless_object()
 }
 
 /// Whether all that is done with a stack object's address is right in the stack's own space.

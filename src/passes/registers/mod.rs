@@ -63,11 +63,8 @@ fn run(stage: &Stage, inliner: &ModulePipeline, clean_up: &FunctionPipeline) {
             }
             if inlined(&trials) > before {
                 stage.run(inliner);
-                for trial in trials.iter().filter(|trial| !trial.is_done && !trial.inlined.is_empty()) {
-                    stage.step(|context| {
-                        guards::hide_what_is_stored(context, &Target::of(context, trial.copy));
-                        context.changed(trial.copy, Change::Instructions);
-                    });
+                for trial in trials.iter_mut().filter(|trial| !trial.is_done && !trial.inlined.is_empty()) {
+                    stage.step(|context| trial.hide(context));
                 }
             }
             stage.clean_up(clean_up);
@@ -95,11 +92,12 @@ fn start(context: &Context, original: Function, means: Means) -> Option<Trial> {
     (!found.objects.is_empty() && can_copy(original) && context.permits("SplitObjects", original)).then_some(())?;
     let copy = original.duplicate();
     copy.make_local();
-    let target = Target::of(context, copy);
-    guards::mark_free_loads(&target);
-    guards::hide_what_is_stored(context, &target);
+    guards::mark_free_loads(&Target::of(context, copy));
+    let mut trial =
+        Trial { original, copy, inlined: Vec::new(), is_done: false, is_over_budget: false, shows_an_address: false };
+    trial.hide(context);
     context.changed(copy, Change::ControlFlow);
-    Some(Trial { original, copy, inlined: Vec::new(), is_done: false, is_over_budget: false })
+    Some(trial)
 }
 
 fn stack_bytes(function: Function) -> u64 {
@@ -150,6 +148,8 @@ fn judge(context: &Context, trial: &Trial, promised: u64, model: &mut Model) -> 
         return Err(Reason::Budget);
     } else if left.saturating_add(promised) > stack_bytes(trial.original) || steps::has_marks(context, trial.copy) {
         return Err(Reason::NotSplit);
+    } else if trial.shows_an_address {
+        return Err(Reason::ShowsAnAddress);
     } else if guards::frees_a_load(&Target::of(context, trial.copy)) {
         return Err(Reason::Exposes);
     }

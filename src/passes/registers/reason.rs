@@ -15,6 +15,8 @@ pub enum Reason {
     Passed,
     /// A read would become scalar or read-only that must not, or could sink past a write.
     Exposes,
+    /// An address is held as a number that cannot be hidden.
+    ShowsAnAddress,
     /// LLVM's passes did not split it after all.
     NotSplit,
     Budget,
@@ -29,6 +31,7 @@ impl Reason {
             Self::Exposes => {
                 ("StaysOnStack", "a read of memory that may change could then be stale or late".to_owned())
             }
+            Self::ShowsAnAddress => ("StaysOnStack", "LLVM could then trace a number back to an address".to_owned()),
             Self::NotSplit => ("StaysOnStack", "LLVM cannot split the object".to_owned()),
             Self::Budget => ("StaysOnStack", "max-growth leaves no room to unroll or inline".to_owned()),
             Self::Registers(price) => ("StaysOnStack", price.to_string()),

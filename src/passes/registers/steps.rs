@@ -1,12 +1,12 @@
 //! Takes the steps that a survey has found, in a trial.
 
-use super::guards::hide_what_is_passed;
+use super::guards::{hide_what_is_passed, hide_what_is_stored};
 use super::survey::{Means, Step, survey};
 use crate::cost::growth::Growth;
 use crate::gpu::Target;
 use crate::host::{Change, Context};
 use crate::ir::{Call, Function, Slot};
-use crate::rewrite::{access_on_each_path, seal};
+use crate::rewrite::{access_on_each_path, hide_numbered_addresses, seal};
 use crate::{OrderedSet, Set};
 
 /// Tells our request to unroll a loop from a user's.
@@ -18,6 +18,16 @@ pub struct Trial {
     pub inlined: Vec<Function>,
     pub is_done: bool,
     pub is_over_budget: bool,
+    pub shows_an_address: bool,
+}
+
+impl Trial {
+    /// Hides what the steps must not show LLVM, in the code that the copy has now.
+    pub fn hide(&mut self, context: &Context) {
+        self.shows_an_address |= !hide_numbered_addresses(self.copy);
+        hide_what_is_stored(context, &Target::of(context, self.copy));
+        context.changed(self.copy, Change::Instructions);
+    }
 }
 
 impl Step {

@@ -170,3 +170,22 @@ extern "C" __global__ void takes_a_number_in_a_record(float *out, float gain, in
 extern "C" __global__ void reads_a_variable(float *out, float gain, int n) {
   walk_down(out, gain, [n] { return cursor = line + n, 0; }, [](int) { return cursor; });
 }
+
+struct Halves {
+  unsigned low, high;
+};
+
+// CHECK-LABEL: .entry joins_two_halves(
+// CHECK-NOT:   call.uni
+// CHECK:       cvta.shared.u64 [[START:%rd[0-9]+]],
+// CHECK:       setp.{{.*}}[[START]]
+extern "C" __global__ void joins_two_halves(float *out, float gain, int n) {
+  auto split = [n] { return Halves{unsigned((unsigned long)(line + n)), unsigned((unsigned long)(line + n) >> 32)}; };
+  walk_down(out, gain, split, [](Halves it) { return (float *)((unsigned long)it.high << 32 | it.low); });
+}
+
+// CHECK-LABEL: .entry takes_a_constant(
+// CHECK:       {{cvta.shared|call.uni}}
+extern "C" __global__ void takes_a_constant(float *out, float gain) {
+  walk_down(out, gain, [] { return Tagged{(unsigned long)(line + 9), (int)TID}; }, [](Tagged it) { return (float *)it.address + it.tag; });
+}
