@@ -37,15 +37,15 @@ use survey::{Means, survey};
 /// The most times that one trial is surveyed, edited and cleaned up.
 const MOST_ROUNDS: usize = 8;
 
-const CLEAN_UP: &str =
-    "loop(loop-unroll-full),sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,sroa<modify-cfg>";
+const CLEAN_UP: &str = "sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,sroa<modify-cfg>";
 
 pub fn build(parser: &Parser) -> Result<Run, String> {
     let (inliner, clean_up) = (parser.module_pipeline("always-inline")?, parser.function_pipeline(CLEAN_UP)?);
-    Ok(Run::Stage(Box::new(move |stage| run(stage, &inliner, &clean_up))))
+    let unroller = parser.function_pipeline(&format!("loop(loop-unroll-full),{CLEAN_UP}"))?;
+    Ok(Run::Stage(Box::new(move |stage| run(stage, &inliner, &unroller, &clean_up))))
 }
 
-fn run(stage: &Stage, inliner: &ModulePipeline, clean_up: &FunctionPipeline) {
+fn run(stage: &Stage, inliner: &ModulePipeline, unroller: &FunctionPipeline, clean_up: &FunctionPipeline) {
     let (mut waiting, mut growth) = (stage.step(candidates), Growth::for_the_stack());
     stage.step(|context| waiting.iter().for_each(|&function| seal::renew_for_objects(context, function)));
     stage.skip_clean_up();
@@ -57,9 +57,9 @@ fn run(stage: &Stage, inliner: &ModulePipeline, clean_up: &FunctionPipeline) {
                 break;
             }
             let inlined = |trials: &[Trial]| trials.iter().map(|trial| trial.inlined.len()).sum::<usize>();
-            let before = inlined(&trials);
+            let (before, mut adds_code) = (inlined(&trials), false);
             for trial in trials.iter_mut().filter(|trial| !trial.is_done) {
-                stage.step(|context| steps::take_next(context, trial, means, &mut growth));
+                adds_code |= stage.step(|context| steps::take_next(context, trial, means, &mut growth));
             }
             if inlined(&trials) > before {
                 stage.run(inliner);
@@ -67,9 +67,9 @@ fn run(stage: &Stage, inliner: &ModulePipeline, clean_up: &FunctionPipeline) {
                     stage.step(|context| trial.hide(context));
                 }
             }
-            stage.clean_up(clean_up);
+            stage.clean_up(if adds_code { unroller } else { clean_up });
         }
-        waiting = stage.step(|context| finish(context, trials, means));
+        waiting = stage.step(|context| finish(context, trials));
     }
 }
 
@@ -93,8 +93,15 @@ fn start(context: &Context, original: Function, means: Means) -> Option<Trial> {
     let copy = original.duplicate();
     copy.make_local();
     guards::mark_free_loads(&Target::of(context, copy));
-    let mut trial =
-        Trial { original, copy, inlined: Vec::new(), is_done: false, is_over_budget: false, shows_an_address: false };
+    let mut trial = Trial {
+        original,
+        copy,
+        objects: found.objects,
+        inlined: Vec::new(),
+        is_done: false,
+        is_over_budget: false,
+        shows_an_address: false,
+    };
     trial.hide(context);
     context.changed(copy, Change::ControlFlow);
     Some(trial)
@@ -106,10 +113,10 @@ fn stack_bytes(function: Function) -> u64 {
 }
 
 /// Ends the trials, and returns the functions that may fare better with less.
-fn finish(context: &Context, trials: Vec<Trial>, means: Means) -> Vec<Function> {
+fn finish(context: &Context, trials: Vec<Trial>) -> Vec<Function> {
     let (mut model, mut again, mut accepted) = (Model::new(context), Vec::new(), Vec::new());
     for trial in &trials {
-        let objects = survey(context, trial.original, means).objects;
+        let objects = &trial.objects;
         let verdict = judge(context, trial, objects.iter().map(|object| object.saved).sum(), &mut model);
         let is_final = verdict.is_ok() || objects.iter().all(|it| it.is_cheap) || !objects.iter().any(|it| it.is_cheap);
         again.extend((!is_final).then_some(trial.original));

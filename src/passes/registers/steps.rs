@@ -1,7 +1,7 @@
 //! Takes the steps that a survey has found, in a trial.
 
 use super::guards::{hide_what_is_passed, hide_what_is_stored};
-use super::survey::{Means, Step, survey};
+use super::survey::{Means, Object, Step, survey};
 use crate::cost::growth::Growth;
 use crate::gpu::Target;
 use crate::host::{Change, Context};
@@ -15,6 +15,8 @@ const UNROLLED: &str = "spacefold.unroll";
 pub struct Trial {
     pub original: Function,
     pub copy: Function,
+    /// The original's objects that the trial is to split.
+    pub objects: Vec<Object>,
     pub inlined: Vec<Function>,
     pub is_done: bool,
     pub is_over_budget: bool,
@@ -31,6 +33,10 @@ impl Trial {
 }
 
 impl Step {
+    pub fn adds_code(&self) -> bool {
+        matches!(self, Self::Inline(_) | Self::Unroll(_))
+    }
+
     fn rank(&self) -> u8 {
         match self {
             Self::Inline(_) => 0,
@@ -44,8 +50,8 @@ impl Step {
     }
 }
 
-/// Takes all the steps of the first kind that any object needs.
-pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mut Growth) {
+/// Takes all the steps of the first kind that any object needs, and says whether those inline or unroll.
+pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mut Growth) -> bool {
     let mut steps =
         Vec::from_iter(survey(context, trial.copy, means).objects.into_iter().flat_map(|object| object.steps));
     let first = steps.iter().map(Step::rank).min().filter(|_| !has_marks(context, trial.copy));
@@ -85,6 +91,7 @@ pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mu
     }
     trial.is_done = steps.is_empty() || trial.is_over_budget;
     context.changed(trial.copy, if steps.is_empty() { Change::Nothing } else { Change::ControlFlow });
+    steps.iter().any(Step::adds_code)
 }
 
 /// Whether LLVM has left a loop or a call that we asked it to remove.

@@ -80,8 +80,7 @@ pub fn survey(context: &Context, function: Function, means: Means) -> Survey {
         let Some(at) = accesses.list.first().map(|access| access.site) else { continue };
         match surveyor.plan(object, size, &accesses) {
             Ok((saved, steps)) => {
-                let is_cheap = saved <= MOST_CHEAP_BYTES
-                    && !steps.iter().any(|it| matches!(it, Step::Inline(_) | Step::Unroll(_)));
+                let is_cheap = saved <= MOST_CHEAP_BYTES && !steps.iter().any(Step::adds_code);
                 let is_wanted = !steps.is_empty() && (is_cheap || means == Means::All);
                 found.objects.extend(is_wanted.then_some(Object { at, saved, is_cheap, steps }));
             }
@@ -90,7 +89,7 @@ pub fn survey(context: &Context, function: Function, means: Means) -> Survey {
     }
     // Unrolling for one object could split another, which must stay.
     if found.kept.iter().any(|it| matches!(it.2, Reason::Exposes)) {
-        found.objects.retain(|object| !object.steps.iter().any(|it| matches!(it, Step::Inline(_) | Step::Unroll(_))));
+        found.objects.retain(|object| !object.steps.iter().any(Step::adds_code));
     }
     found
 }
