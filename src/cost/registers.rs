@@ -151,6 +151,21 @@ impl<'a> Model<'a> {
         self.afford(kernel, Bid { rewrite: Rewrite::Spaces, extra, sheds_stack: false })
     }
 
+    /// Whether the kernels can afford that `inlined` replaces the function. The back end then orders the callees' code
+    /// anew, and a kernel that is only just estimated to have lost its widest launch may still have it.
+    pub fn afford_to_inline(&mut self, function: Function, inlined: Function) -> Result<(), TooDear> {
+        if Stance::of(function, Rewrite::Stack) == Stance::Push {
+            return Ok(());
+        }
+        let (before, after) = (self.registers(function), self.registers(inlined));
+        self.kernels_reaching(function).into_iter().try_for_each(|kernel| {
+            let Some(most) = self.gpu.register_file(kernel).and_then(|file| file.widest_launch) else { return Ok(()) };
+            let now = self.registers(kernel);
+            let then = (now + after).saturating_sub(before);
+            if may_straddle(most, now, then) { Err(TooDear { loss: Loss::WidestLaunch, now, then }) } else { Ok(()) }
+        })
+    }
+
     /// A helper that no kernel of this module reaches stands for itself.
     fn kernels_reaching(&mut self, function: Function) -> Vec<Function> {
         if self.gpu.is_kernel(function) {
@@ -170,6 +185,17 @@ fn loss(file: RegisterFile, now: u64, then: u64, sheds_stack: bool) -> Option<Lo
         _ if sheds_stack && then <= WORTH_A_STACK => None,
         _ => (file.warps(then) < file.warps(now)).then_some(Loss::Occupancy),
     }
+}
+
+/// Whether the real counts may lie on both sides of `most`.
+fn may_straddle(most: u64, now: u64, then: u64) -> bool {
+    now - now / DOUBT <= most && then > most
+}
+
+#[test]
+fn an_estimate_just_past_the_widest_launch_is_in_doubt() {
+    assert!(may_straddle(64, 65, 65) && may_straddle(64, 80, 72));
+    assert!(!may_straddle(64, 70, 64) && !may_straddle(64, 81, 90));
 }
 
 #[test]

@@ -160,6 +160,9 @@ fn judge(context: &Context, trial: &Trial, promised: u64, model: &mut Model) -> 
     } else if guards::frees_a_load(&Target::of(context, trial.copy)) {
         return Err(Reason::Exposes);
     }
+    if !trial.inlined.is_empty() {
+        model.afford_to_inline(trial.original, trial.copy).map_err(Reason::Registers)?;
+    }
     let mut callees = trial.copy.calls().filter_map(Call::callee).filter(|it| !it.is_declaration());
     let sheds_stack =
         left == 0 && gpu::of(context.module).is_kernel(trial.original) && callees.all(|it| stack_bytes(it) == 0);
