@@ -49,10 +49,9 @@ impl Exposure {
 
     /// Whether the read could become a read-only load of bytes that change.
     pub fn may_be_stale(&self, read: Use) -> bool {
-        let is_restricted = |root: &Value| root.as_argument().is_some_and(|it| it.attributes().has("noalias"));
         self.target.features.has_read_only_loads
-            && self.target.analyses.function().arguments().any(|it| is_restricted(&it.value()))
-            && roots(read.get(), &self.target).is_none_or(|roots| roots.iter().any(is_restricted))
+            && self.target.analyses.function().arguments().any(|it| it.value().is_restricted())
+            && roots(read.get(), &self.target).is_none_or(|roots| roots.iter().any(|it| it.is_restricted()))
             && read.inst().is_some_and(|inst| self.follows_a_change(inst) || self.precedes_a_change(inst))
     }
 

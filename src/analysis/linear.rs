@@ -33,7 +33,7 @@ impl Linear {
     /// Whether LLVM may find the address to be in a `noalias` argument, and so take a load from it for read-only.
     pub fn may_be_restricted(&self) -> bool {
         let is_choice = self.base.is(Opcode::Phi) || self.base.is(Opcode::Select);
-        is_choice || self.base.as_argument().is_some_and(|parameter| parameter.attributes().has("noalias"))
+        is_choice || self.base.is_restricted()
     }
 
     fn of(pointer: Value, layout: Layout, indexed: bool, passes: impl Fn(Value) -> bool) -> Self {

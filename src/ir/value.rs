@@ -94,6 +94,11 @@ impl Value {
         (self.kind() == Kind::LLVMArgumentValueKind).then_some(Argument(self))
     }
 
+    /// Whether this is a `noalias` argument.
+    pub fn is_restricted(self) -> bool {
+        self.as_argument().is_some_and(|it| it.attributes().has("noalias"))
+    }
+
     pub fn as_global(self) -> Option<Global> {
         // SAFETY: live handle, and then a global.
         unsafe { (!LLVMIsAGlobalValue(self.raw()).is_null()).then(|| Global(GlobalValue::new(self.raw()))) }

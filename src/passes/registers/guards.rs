@@ -80,12 +80,11 @@ fn loads(function: Function) -> impl Iterator<Item = Inst> {
 
 /// Whether the load is of `restrict` input, and could sink past a change of that.
 fn may_sink(check: &mut SinkCheck, load: Inst, target: &Target) -> Option<bool> {
-    let is_restricted = |root: &Value| root.as_argument().is_some_and(|it| it.attributes().has("noalias"));
     let is_promised = load.has_alias_scope()
         || load.has_metadata("noalias")
         || match load.is(Opcode::Load) {
-            true => roots(load.operand(0), target).is_none_or(|roots| roots.iter().any(is_restricted)),
-            false => load.function().arguments().any(|it| is_restricted(&it.value())),
+            true => roots(load.operand(0), target).is_none_or(|roots| roots.iter().any(|it| it.is_restricted())),
+            false => load.function().arguments().any(|it| it.value().is_restricted()),
         };
     if is_promised { check.may_leave_its_block(load, |it| may_change_input(it, target)) } else { Some(false) }
 }
