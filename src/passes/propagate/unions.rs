@@ -1,7 +1,7 @@
 //! Tests the space of a pointer that comes out of a union on the stack, and accesses a record through it in that space.
 //!
 //! ```text
-//! %p = load ptr, ptr %closure           %0 = call i1 @llvm.amdgcn.is.private(ptr %p)
+//! %p = load ptr, ptr %closure           %0 = is.private(ptr %p)
 //! %a = load float, ptr %p         =>    br i1 %0, label %space.this, label %space.other
 //! %b = load float, ptr (%p + 4)
 //! ```

@@ -6,7 +6,7 @@ __global__ void either(int *global, int count) {
   shared[threadIdx.x] = count;
   int *chosen = count > 64 ? global : shared;
   __syncthreads();
-  *global = chosen[count];
+  chosen[count] = shared[0];
 }
 
 __global__ void scatter(int *data) {
