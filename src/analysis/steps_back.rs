@@ -5,7 +5,7 @@ use super::index::{Effort, bounded_values};
 use super::linear::Linear;
 use crate::gpu::{Intrinsic, Target};
 use crate::host::Context;
-use crate::ir::{Function, Opcode, Use, Value};
+use crate::ir::{Function, Inst, Opcode, Use, Value};
 use crate::{Map, reach};
 
 /// The most pointers of one root that are looked at, and the most calls that it is followed through.
@@ -26,7 +26,7 @@ impl<'a> StepsBack<'a> {
         Self { context, parameters: Map::default(), depth: 0 }
     }
 
-    /// How far before an alloca or a parameter a pointer may lie that is generic, or that goes where it may become so.
+    /// How far before an alloca or a parameter a pointer may lie that is generic, may become so, or is compared by order.
     pub fn before(&mut self, root: Value) -> Option<u64> {
         let function = root.as_inst().map(|it| it.function()).or(root.as_argument().map(|it| it.function()))?;
         let target = Target::of(self.context, function);
@@ -42,7 +42,9 @@ impl<'a> StepsBack<'a> {
                 in_callees = in_callees.max(before_root(&Linear::indexed(pointer, target.layout), root, bytes));
             }
         }
-        let stays = |at: Use| passes_on(at) || at.user.is(Opcode::ICmp) || is_access(at);
+        // Nothing is below the first object, so a loop that walks down it would not end.
+        let is_equality = |user: Inst| user.is(Opcode::ICmp) && !user.is_ordered_comparison();
+        let stays = |at: Use| passes_on(at) || at.inst().is_some_and(is_equality) || is_access(at);
         let gets_out = |pointer: Value| {
             pointer.space().is_none() || pointer.space() == target.flat || !pointer.uses().into_iter().all(stays)
         };

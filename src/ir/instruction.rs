@@ -106,6 +106,11 @@ impl Inst {
         self.0.get_icmp_predicate().expect("an icmp")
     }
 
+    /// Whether this is an `icmp` that asks more than whether its operands are equal.
+    pub fn is_ordered_comparison(self) -> bool {
+        self.is(Opcode::ICmp) && !matches!(self.predicate(), IntPredicate::EQ | IntPredicate::NE)
+    }
+
     /// Whether this is an `atomicrmw` with that operation, such as `xchg`.
     pub fn is_atomic_update(self, operation: &str) -> bool {
         // SAFETY: an `atomicrmw`.

@@ -25,8 +25,16 @@ const MOST_LEVELS: usize = 4;
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Purpose {
     /// A rewrite that has been made rests on it, so it stays for good.
-    Pin = 1,
-    Seal = 2,
+    Pin,
+    /// A pin of what an inlined call passed or returned, which need not be the address of data.
+    Passed,
+    Seal,
+}
+
+impl Purpose {
+    fn line(self) -> i64 {
+        if self == Self::Seal { 2 } else { 1 }
+    }
 }
 
 /// Whether values of the type are pointers, or aggregates with some.
@@ -48,7 +56,7 @@ pub fn hidden(builder: &Builder, value: Value, purpose: Purpose) -> Value {
 fn hidden_within(builder: &Builder, value: Value, purpose: Purpose, levels: usize) -> Value {
     let ty = value.ty();
     match ty.kind() {
-        TypeKind::Pointer(space) if purpose == Purpose::Seal && may_be_a_function(value) => {
+        TypeKind::Pointer(space) if purpose != Purpose::Pin && may_be_a_function(value) => {
             let word = builder.cast(Opcode::PtrToInt, value, ty.with_int_bits(builder.layout().pointer_bits(space)));
             builder.cast(Opcode::IntToPtr, annotated(builder, word, purpose), ty)
         }
@@ -65,7 +73,7 @@ fn hidden_within(builder: &Builder, value: Value, purpose: Purpose, levels: usiz
 
 /// The annotation has no text, and the purpose for its line.
 fn annotated(builder: &Builder, value: Value, purpose: Purpose) -> Value {
-    let (null, line) = (value.ty().in_space(Space::GENERIC).zero(), value.ty().with_int_bits(32).int(purpose as i64));
+    let (null, line) = (value.ty().in_space(Space::GENERIC).zero(), value.ty().with_int_bits(32).int(purpose.line()));
     let (name, count) = if value.space().is_some() { (POINTER_FORM, 5) } else { (INTEGER_FORM, 4) };
     let call = builder.intrinsic(name, &[value.ty(), null.ty()], &[value, null, null, line, null][..count]);
     call.expect("every LLVM has that intrinsic")
@@ -134,7 +142,7 @@ pub fn hide_numbered_addresses(function: Function) -> bool {
 pub fn hidden_by(opaque: Value, purpose: Purpose) -> Option<Value> {
     let annotated = |value: Value| {
         let call = value.as_call().filter(|it| matches!(it.intrinsic(), Some(POINTER_FORM | INTEGER_FORM)))?;
-        (call.operand(1).is_zero() && call.operand(3).as_int() == Some(purpose as i64)).then(|| call.operand(0))
+        (call.operand(1).is_zero() && call.operand(3).as_int() == Some(purpose.line())).then(|| call.operand(0))
     };
     if !opaque.is(Opcode::IntToPtr) {
         return annotated(opaque).filter(|_| opaque.space().is_some());

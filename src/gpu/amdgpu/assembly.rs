@@ -25,10 +25,15 @@ pub fn read(asm: &InlineAsm) -> Assembly {
         calls: words(&lowered).any(|word| RAW_CODE.contains(&word) || JUMPS.iter().any(|jump| word.starts_with(jump))),
         makes: Vec::from_iter(reads_a_base.then_some(None)),
         defines_a_name: defines_a_name(&with_plain_operands(&asm.text)),
+        accesses_memory: words(&lowered).any(names_memory),
         accesses_shared: touches_memory && words(&lowered).any(names_shared_memory),
         inputs: inputs(&asm.constraints, !touches_memory && !asm.has_side_effects, |_| false),
         ..Assembly::default()
     }
+}
+
+fn names_memory(word: &str) -> bool {
+    names_shared_memory(word) || word.split('_').any(|part| ["load", "store", "atomic", "sample"].contains(&part))
 }
 
 fn names_shared_memory(word: &str) -> bool {

@@ -8,6 +8,7 @@ pub fn read(asm: &InlineAsm) -> Assembly {
     let (mut assembly, text) = (Assembly::default(), without_comments(&asm.text));
     // An instruction names memory only in brackets.
     let touches_memory = text.contains('[');
+    assembly.accesses_memory = touches_memory;
     for word in words(&format!("{text} {}", asm.constraints).to_ascii_lowercase()) {
         let mut parts = word.split('.');
         assembly.accesses_shared |= touches_memory && parts.clone().skip(1).any(|part| part == "shared");

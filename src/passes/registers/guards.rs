@@ -2,16 +2,19 @@
 
 use crate::analysis::{
     Access, AccessAnalysis, Accesses, Effort, Exposure, Linear, SinkCheck, is_movable_read, may_be_cut,
-    may_change_input, roots, visible_alignment,
+    may_change_input, roots, scalar_risk, visible_alignment,
 };
-use crate::gpu::{Target, WIDEST};
+use crate::gpu::{Memory, Target, WIDEST};
 use crate::host::Context;
-use crate::ir::{Call, Function, Inst, Opcode, Slot, Value};
+use crate::ir::{Call, Function, Inst, Opcode, Slot, Use, Value};
 use crate::rewrite::transfer::Transfer;
 use crate::rewrite::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers};
 
 /// Marks, during a trial, a load that could sink before any step was taken.
 const SANK_BEFORE: &str = "spacefold.sank";
+/// The same for one that could become scalar.
+const SCALAR_BEFORE: &str = "spacefold.scalar";
+const TYPES: [&str; 2] = ["tbaa", "tbaa.struct"];
 
 /// Hides what is written to memory. An address would show LLVM's own inference [its space](crate::rewrite::seal), wherever
 /// it is stored: a step may bring the store and a load of it together. The source of a copy to the stack would be read by
@@ -55,8 +58,8 @@ pub fn hide_what_is_passed(context: &Context, calls: &[Call], target: &Target) {
             .any(|it| is_harmless(&it) && it.pointers.iter().any(|it| it.0 == call.value()))
     };
     let results = Vec::from_iter(calls.iter().filter(|call| holds_pointers(call.ty()) && !returns_an_object(**call)));
-    arguments.into_iter().for_each(|at| hide_operand(at, Purpose::Pin));
-    results.into_iter().for_each(|call| hide_result(call.inst(), Purpose::Pin));
+    arguments.into_iter().for_each(|at| hide_operand(at, Purpose::Passed));
+    results.into_iter().for_each(|call| hide_result(call.inst(), Purpose::Passed));
 }
 
 /// Whether the value is an address that LLVM must learn no more about.
@@ -78,30 +81,56 @@ fn loads(function: Function) -> impl Iterator<Item = Inst> {
     function.instructions().filter(|&it| is_movable_read(it))
 }
 
-/// Whether the load is of `restrict` input, and could sink past a change of that.
+/// Whether the load could sink past a change of what it reads, as LLVM has been promised that there is none. It is enough
+/// that the other access is to a `restrict` argument.
 fn may_sink(check: &mut SinkCheck, load: Inst, target: &Target) -> Option<bool> {
+    let is_apart = |root: &Value| {
+        root.is(Opcode::Alloca) || matches!(target.gpu.memory_of(*root), Some(Memory::Shared | Memory::Constant))
+    };
+    let reads_apart =
+        || load.is(Opcode::Load) && roots(load.operand(0), target).is_some_and(|it| it.iter().all(is_apart));
     let is_promised = load.has_alias_scope()
         || load.has_metadata("noalias")
-        || match load.is(Opcode::Load) {
-            true => roots(load.operand(0), target).is_none_or(|roots| roots.iter().any(|it| it.is_restricted())),
-            false => load.function().arguments().any(|it| it.value().is_restricted()),
-        };
+        || ((load.has_metadata("invariant.load") || load.function().arguments().any(|it| it.value().is_restricted()))
+            && !reads_apart());
     if is_promised { check.may_leave_its_block(load, |it| may_change_input(it, target)) } else { Some(false) }
 }
 
-/// Notes the loads that LLVM is free to sink already. Of one that it may cut, only a part may be.
+/// The reads that may become scalar, and be wrong for it.
+fn scalar_reads(target: &Target) -> Vec<Inst> {
+    let exposure = Exposure::of(*target);
+    let reads =
+        target.features.has_scalar_loads.then(|| scalar_risk::reads(target.analyses.function())).into_iter().flatten();
+    reads.filter(|&at| exposure.may_be_scalar(at) && exposure.may_be_uniform(at.get())).filter_map(Use::inst).collect()
+}
+
+/// Notes the loads that LLVM is free to sink or make scalar already. Of one that it may cut, only a part may sink.
 pub fn mark_free_loads(target: &Target) {
     let mut check = SinkCheck::ignoring_lanes();
     let free = loads(target.analyses.function())
         .filter(|&it| !may_be_cut(it) && may_sink(&mut check, it, target) == Some(true));
     free.for_each(|load| load.add_empty_metadata(SANK_BEFORE));
+    scalar_reads(target).into_iter().for_each(|read| read.add_empty_metadata(SCALAR_BEFORE));
 }
 
-/// Whether a load that a store to the stack had held in its place could now sink. This ends the marks.
+/// Whether a load that a store to the stack had held in its place could now sink, or one has become uniform. This ends the
+/// marks.
 pub fn frees_a_load(target: &Target) -> bool {
     let (function, mut check) = (target.analyses.function(), SinkCheck::default());
-    let is_freed =
-        loads(function).any(|it| !it.has_metadata(SANK_BEFORE) && may_sink(&mut check, it, target) != Some(false));
-    loads(function).for_each(|it| it.remove_metadata(SANK_BEFORE));
+    let is_freed = loads(function)
+        .any(|it| !it.has_metadata(SANK_BEFORE) && may_sink(&mut check, it, target) != Some(false))
+        || scalar_reads(target).into_iter().any(|it| !it.has_metadata(SCALAR_BEFORE));
+    function
+        .instructions()
+        .for_each(|it| [SANK_BEFORE, SCALAR_BEFORE].into_iter().for_each(|mark| it.remove_metadata(mark)));
     is_freed
+}
+
+pub fn typed_accesses(function: Function) -> impl Iterator<Item = Inst> {
+    function.instructions().filter(|it| TYPES.iter().any(|kind| it.has_metadata(kind)))
+}
+
+/// A callee may copy its caller's floats as integers, which works while LLVM does not see both.
+pub fn forget_its_type(access: Inst) {
+    TYPES.into_iter().for_each(|kind| access.remove_metadata(kind));
 }

@@ -1,5 +1,6 @@
 //! Indices that are known only at run time: the loops whose unrolling settles one, and the choice that replaces one.
 
+use super::folds::reads_a_known_table;
 use crate::analysis::Linear;
 use crate::host::{Analyses, Loop};
 use crate::ir::{Builder, Inst, IntPredicate, Opcode, Use, Value, aligned_at};
@@ -17,10 +18,7 @@ pub fn loops_that_settle(address: Value, analyses: Analyses, scale: usize) -> Op
         |value: Value| value.as_inst().filter(|it| !it.is(Opcode::Alloca)).into_iter().flat_map(|it| it.operands());
     let values: Vec<Value> = reach([address], sources).take(MOST_VALUES).collect();
     let folds = |value: &Value| match value.as_inst() {
-        Some(load) if load.is(Opcode::Load) => {
-            let base = Linear::indexed(load.operand(0), analyses.function().module().layout()).base;
-            base.as_variable().is_some_and(|table| table.is_immutable() && table.definitive_initializer().is_some())
-        }
+        Some(load) if load.is(Opcode::Load) => reads_a_known_table(*value),
         Some(inst) => !inst.may_read_memory() && inst.as_call().is_none(),
         None => value.is_constant() || value.space().is_some(),
     };

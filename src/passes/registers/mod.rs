@@ -14,8 +14,10 @@
 //! Each step keeps the IR's meaning. The [access analysis](crate::analysis::AccessAnalysis) lists all accesses of an
 //! object whose address neither escapes nor is looked at, and an access outside its object is undefined. A value in a
 //! register shows LLVM more than one in memory. So what goes to the stack is [hidden](guards), and no object goes if
-//! that would [expose a read](crate::analysis::Exposure), make its address uniform, or let it sink past a write.
+//! that would [expose a read](crate::analysis::Exposure), make its address uniform, or let it sink past a write. Nor does
+//! one where a new constant could [fold](folds) what keeps the program right.
 
+mod folds;
 mod guards;
 mod indices;
 mod reason;
@@ -23,12 +25,13 @@ mod slices;
 mod steps;
 mod survey;
 
+use crate::Set;
 use crate::analysis::can_copy;
 use crate::cost::growth::Growth;
 use crate::cost::{Bid, Model, Rewrite, Stance};
 use crate::gpu::{self, Target};
 use crate::host::{Change, Context, FunctionPipeline, ModulePipeline, Parser, Run, Stage};
-use crate::ir::{Call, Function, Opcode};
+use crate::ir::{Call, Function, Inst, Opcode};
 use crate::rewrite::seal;
 use reason::Reason;
 use steps::Trial;
@@ -62,8 +65,10 @@ fn run(stage: &Stage, inliner: &ModulePipeline, unroller: &FunctionPipeline, cle
                 adds_code |= stage.step(|context| steps::take_next(context, trial, means, &mut growth));
             }
             if inlined(&trials) > before {
+                let own: Set<Inst> = trials.iter().flat_map(|trial| guards::typed_accesses(trial.copy)).collect();
                 stage.run(inliner);
                 for trial in trials.iter_mut().filter(|trial| !trial.is_done && !trial.inlined.is_empty()) {
+                    guards::typed_accesses(trial.copy).filter(|it| !own.contains(it)).for_each(guards::forget_its_type);
                     stage.step(|context| trial.hide(context));
                 }
             }
@@ -100,7 +105,7 @@ fn start(context: &Context, original: Function, means: Means) -> Option<Trial> {
         inlined: Vec::new(),
         is_done: false,
         is_over_budget: false,
-        shows_an_address: false,
+        shows_too_much: false,
     };
     trial.hide(context);
     context.changed(copy, Change::ControlFlow);
@@ -151,12 +156,12 @@ fn finish(context: &Context, trials: Vec<Trial>) -> Vec<Function> {
 
 fn judge(context: &Context, trial: &Trial, promised: u64, model: &mut Model) -> Result<(), Reason> {
     let left = stack_bytes(trial.copy);
-    if trial.is_over_budget {
+    if trial.shows_too_much {
+        return Err(Reason::ShowsTooMuch);
+    } else if trial.is_over_budget {
         return Err(Reason::Budget);
     } else if left.saturating_add(promised) > stack_bytes(trial.original) || steps::has_marks(context, trial.copy) {
         return Err(Reason::NotSplit);
-    } else if trial.shows_an_address {
-        return Err(Reason::ShowsAnAddress);
     } else if guards::frees_a_load(&Target::of(context, trial.copy)) {
         return Err(Reason::Exposes);
     }

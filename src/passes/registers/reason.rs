@@ -15,8 +15,8 @@ pub enum Reason {
     Passed,
     /// A read would become scalar or read-only that must not, or could sink past a write.
     Exposes,
-    /// An address is held as a number that cannot be hidden.
-    ShowsAnAddress,
+    /// An address is held as a number that cannot be hidden, or [a fold](super::folds) could go wrong.
+    ShowsTooMuch,
     /// LLVM's passes did not split it after all.
     NotSplit,
     Budget,
@@ -31,7 +31,7 @@ impl Reason {
             Self::Exposes => {
                 ("StaysOnStack", "a read of memory that may change could then be stale or late".to_owned())
             }
-            Self::ShowsAnAddress => ("StaysOnStack", "LLVM could then trace a number back to an address".to_owned()),
+            Self::ShowsTooMuch => ("StaysOnStack", "LLVM could then misuse what it learns of an address".to_owned()),
             Self::NotSplit => ("StaysOnStack", "LLVM cannot split the object".to_owned()),
             Self::Budget => ("StaysOnStack", "max-growth leaves no room to unroll or inline".to_owned()),
             Self::Registers(price) => ("StaysOnStack", price.to_string()),

@@ -1,5 +1,6 @@
 //! Takes the steps that a survey has found, in a trial.
 
+use super::folds;
 use super::guards::{hide_what_is_passed, hide_what_is_stored};
 use super::survey::{Means, Object, Step, survey};
 use crate::cost::growth::Growth;
@@ -20,14 +21,16 @@ pub struct Trial {
     pub inlined: Vec<Function>,
     pub is_done: bool,
     pub is_over_budget: bool,
-    pub shows_an_address: bool,
+    pub shows_too_much: bool,
 }
 
 impl Trial {
     /// Hides what the steps must not show LLVM, in the code that the copy has now.
     pub fn hide(&mut self, context: &Context) {
-        self.shows_an_address |= !hide_numbered_addresses(self.copy);
-        hide_what_is_stored(context, &Target::of(context, self.copy));
+        let target = Target::of(context, self.copy);
+        self.shows_too_much |= !hide_numbered_addresses(self.copy) || folds::may_go_wrong(&target);
+        self.is_done |= self.shows_too_much;
+        hide_what_is_stored(context, &target);
         context.changed(self.copy, Change::Instructions);
     }
 }
@@ -59,6 +62,11 @@ pub fn take_next(context: &Context, trial: &mut Trial, means: Means, growth: &mu
     let (target, mut seen) = (Target::of(context, trial.copy), Set::default());
     let calls = steps.iter().filter_map(|step| if let Step::Inline(call) = step { Some(*call) } else { None });
     let calls = Vec::from_iter(OrderedSet::from_iter(calls));
+    let callees = OrderedSet::from_iter(calls.iter().filter_map(|call| call.callee()));
+    if callees.into_iter().any(|callee| folds::may_go_wrong(&Target::of(context, callee))) {
+        (trial.shows_too_much, trial.is_done) = (true, true);
+        return false;
+    }
     calls.iter().copied().for_each(seal::open);
     hide_what_is_passed(context, &calls, &target);
     for step in &steps {

@@ -3,7 +3,7 @@
 use crate::analysis::{Derivation, Linear, LocalSpaces, Unnamed, addresses, unnamed_addresses};
 use crate::gpu::{Intrinsic, Memory, Operation, Target, Unsupported};
 use crate::host::Context;
-use crate::ir::{Block, Function, Inst, IntPredicate, Opcode, Space, Use, Value};
+use crate::ir::{Block, Function, Inst, Opcode, Space, Use, Value};
 use crate::{Map, Set};
 
 /// What is known from outside the function: generic pointers that are in one space, or null, wherever they are used.
@@ -213,8 +213,7 @@ impl<'a> Plan<'a> {
             _ => return,
         };
         // One side is enough, and the one that does not walk leaves a loop countable.
-        let is_ordered = !matches!(inst.predicate(), IntPredicate::EQ | IntPredicate::NE);
-        if is_ordered
+        if inst.is_ordered_comparison()
             && [left, right].iter().any(|side| self.facts.contains_key(side) && self.spaces.space_of(*side).is_none())
         {
             let walks = Linear::indexed(right, self.target.layout).base.is(Opcode::Phi);

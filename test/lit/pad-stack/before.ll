@@ -106,6 +106,17 @@ define i32 @previous(ptr %p) {
   ret i32 %v
 }
 
+; No address is below 0.
+; CHECK-LABEL: @walks_down(
+; CHECK-NEXT: alloca [36 x i8]
+define i1 @walks_down(i32 %i) {
+  %array = alloca [8 x i32], addrspace(5)
+  %entry = getelementptr i32, ptr addrspace(5) %array, i32 %i
+  %previous = getelementptr i32, ptr addrspace(5) %entry, i32 -1
+  %more = icmp uge ptr addrspace(5) %previous, %array
+  ret i1 %more
+}
+
 ; CHECK-LABEL: @needs_none(
 ; CHECK-NEXT: %inside = alloca
 ; CHECK-NEXT: %accessed = alloca

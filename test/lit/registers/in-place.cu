@@ -48,3 +48,29 @@ extern "C" __global__ void in_a_callee(const double *__restrict__ in, double *__
   c ? slope(y, dy, h, in, out + 100) : slope(dy, y, 1, in, out + 100);
   for (int i = 0; i < 6; ++i) out[i] = y[i] + h * dy[i];
 }
+
+// PTX-LABEL:   .entry only_out_is_restricted(
+// PTX:         ld.global
+// PTX:         st.global
+// PTX-NOT:     ld.global
+extern "C" __global__ void only_out_is_restricted(const float *in, float *__restrict__ out, int i, int clears) {
+  float row[4] = {in[4 * TID], in[4 * TID + 1], in[4 * TID + 2], in[4 * TID + 3]};
+  if (clears > 0) out[4 * TID] = 0;
+  if (i > 0) out[4 * TID + 1] = row[i & 3];
+}
+
+static __device__ void fetch(double *y, double *dy, double t, const double *in) {
+  TEN(TEN(MIX(0, 1) MIX(1, 0)))
+  y[1] = in[TID];
+}
+
+// PTX-LABEL:   .entry reads_in_a_callee(
+// PTX:         st.global
+// PTX-NOT:     ld.global
+// PTX:         ret;
+extern "C" __global__ void reads_in_a_callee(const double *__restrict__ in, double *__restrict__ out, double t, int c) {
+  double y[2] = {t, t}, dy[2] = {t, 1};
+  fetch(y, dy, t, in + 64), fetch(y, dy, t + 1, in);
+  if (c & 1) out[TID] = dy[0];
+  if (c & 2) out[TID + 1024] = y[1];
+}
