@@ -9,7 +9,7 @@ use std::cell::{OnceCell, RefCell};
 use super::address::addresses;
 use super::derivation::roots;
 use super::linear::Linear;
-use super::scalar_risk::{Uniformities, Uniformity, is_at_risk};
+use super::scalar_risk::{Uniformities, Uniformity, is_at_risk, reads};
 use super::sinking::SinkCheck;
 use super::synchronisation::{after, after_synchronising, synchronises};
 use crate::Set;
@@ -65,6 +65,15 @@ impl Exposure {
         let late = || self.after_synchronising.get_or_init(|| after_synchronising(self.target.analyses.function()));
         self.target.features.has_scalar_loads
             && is_at_risk(read, read.inst().is_some_and(|inst| late().contains(&inst)), &self.target)
+    }
+
+    /// Those reads whose address is uniform, so that only a write in their way keeps them from it.
+    pub fn scalar_reads(&self) -> impl Iterator<Item = Inst> {
+        let all = self.target.features.has_scalar_loads.then(|| reads(self.target.analyses.function()));
+        all.into_iter()
+            .flatten()
+            .filter(|&at| self.may_be_scalar(at) && self.may_be_uniform(at.get()))
+            .filter_map(Use::inst)
     }
 }
 

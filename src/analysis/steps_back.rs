@@ -104,11 +104,16 @@ fn step_back(pointer: Value, root: Value, target: &Target) -> Option<u64> {
     let back = |&(index, scale): &(Value, i64)| by_index(index, scale, target);
     (own.constant < 0 || own.scaled.iter().any(|it| back(it).bytes > 0)).then_some(())?;
     let whole = Linear::indexed(pointer, target.layout);
+    let is_compared =
+        || web(vec![pointer]).flat_map(Value::users).filter_map(Value::as_inst).any(Inst::is_ordered_comparison);
+    let size = || root.as_inst().and_then(|object| target.layout.alloca_size(object));
     match whole.terms[..] {
         // As in `array - lowest`, which is before the object whatever the number.
         [term] if whole.base == root && root.is(Opcode::Alloca) && whole.offset <= 0 && back(&term).is_negation => {
             Some(u64::MAX)
         }
+        // A cursor that strides down stops at most its object's length before that.
+        [term] if whole.base.is(Opcode::Phi) && back(&term).is_negation && is_compared() && size().is_some() => size(),
         _ => before_root(&whole, root, whole.terms.iter().map(|it| back(it).bytes).fold(0, u64::saturating_add)),
     }
 }

@@ -71,6 +71,8 @@ pub const PASSES: &[Row] = &[
     claim(c"spacefold-unsink", OnFunction(unsink::run)),
     claim(c"spacefold-recompute", OnFunction(recompute::run)),
     required(c"spacefold-fences", OnFunction(fences::run)),
+    required(c"spacefold-note-loads", OnModule(held_loads::note_all)),
+    required(c"spacefold-hold-loads", OnModule(held_loads::hold_all)),
     required(c"spacefold-memmoves", OnModule(memmoves::run)),
     required(c"spacefold-pad-stack", OnModule(pad_stack::run)),
     required(c"spacefold-kernel-calls", OnModule(kernel_calls::run)),

@@ -51,12 +51,14 @@ const SCHEDULE: &[(Phase, Step)] = &[
     // Before `copies` reads a table in its own space.
     (Fold, Ours("spacefold-global-tables")),
     (Fold, Ours("spacefold-load-casts")),
+    (Fold, Ours("spacefold-note-loads")),
     (Fold, Ours("spacefold-copies")),
     (Fold, OursOr("spacefold-forward", "spacefold-forward-constants")),
     // Not earlier: scalar evolution cannot count a loop up to `tile + 256` once that offset is inside a cast.
     (Fold, OursShowingSpaces("spacefold-const-casts")),
     // Drops the stack objects and address arithmetic that a rewrite leaves dead or doubled.
     (Fold, CleanUp("sroa,early-cse,spacefold-fences")),
+    (Fold, Ours("spacefold-hold-loads")),
     // Before the unroller marks the loops that it has unrolled in part, as a user marks those to leave alone.
     (Fold, Ours("spacefold-registers")),
     // SimplifyCFG makes a table of a choice among addresses.

@@ -23,8 +23,8 @@ pub struct Assembly {
     pub defines_a_name: bool,
     /// It names a parameter of its function, whose name is part of the parameter's.
     pub names_a_parameter: bool,
-    /// Its text has an instruction that accesses memory.
-    pub accesses_memory: bool,
+    /// It uses memory, a carry flag or a clock, none of which is among its operands.
+    pub has_hidden_operands: bool,
     /// It accesses shared memory by an offset into that space.
     pub accesses_shared: bool,
     /// It makes a constant address of a generic one.

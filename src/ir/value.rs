@@ -99,6 +99,11 @@ impl Value {
         self.as_argument().is_some_and(|it| it.attributes().has("noalias"))
     }
 
+    /// Whether it is one that is never written through.
+    pub fn is_restricted_input(self) -> bool {
+        self.is_restricted() && self.as_argument().is_some_and(|it| it.attributes().has("readonly"))
+    }
+
     pub fn as_global(self) -> Option<Global> {
         // SAFETY: live handle, and then a global.
         unsafe { (!LLVMIsAGlobalValue(self.raw()).is_null()).then(|| Global(GlobalValue::new(self.raw()))) }

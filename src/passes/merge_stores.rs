@@ -12,10 +12,13 @@
 //!
 //! A plain store moves to the end of its block, past no access and no call, and then along the block's only edge. Each
 //! address is the same pure expression of values that all the paths have, so it can be computed where they meet.
+//! AMDGPU puts the paths in a row, where one's store keeps the next one's load out of the scalar cache. So a kernel with a
+//! load that [must stay out](crate::analysis::scalar_risk) is left alone.
 
 use crate::OrderedMap;
+use crate::analysis::Exposure;
 use crate::cost::{Bid, Model, Rewrite, Stance};
-use crate::gpu::{self, WIDEST};
+use crate::gpu::{self, Target, WIDEST};
 use crate::host::{Change, Context};
 use crate::ir::{Block, Builder, Inst, Layout, Opcode, Value, erase_dead};
 
@@ -35,6 +38,9 @@ pub fn run(context: &Context) {
         let joins = function.blocks().filter(|block| block.value().first_uses(2).len() == 2);
         let plan = Vec::from_iter(joins.flat_map(|join| groups(context, join).into_iter().map(move |it| (join, it))));
         if plan.is_empty() || Stance::of(function, Rewrite::Loads) == Stance::Hold {
+            continue;
+        }
+        if Exposure::of(Target::of(context, function)).scalar_reads().next().is_some() {
             continue;
         }
         // The back end orders the code around the new block anew.

@@ -10,6 +10,7 @@ pub mod fences;
 pub mod forward;
 pub mod frames;
 pub mod global_tables;
+pub mod held_loads;
 pub mod hidden_args;
 pub mod infer;
 pub mod kernel_calls;

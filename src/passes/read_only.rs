@@ -28,9 +28,7 @@ const MOST_HOISTED: u64 = 8;
 
 pub fn run(context: &Context) {
     let gpu = gpu::of(context.module);
-    let is_input = |it: &Argument| {
-        it.attributes().has("noalias") && it.attributes().has("readonly") && !gpu.is_in_parameter_memory(*it)
-    };
+    let is_input = |it: &Argument| it.value().is_restricted_input() && !gpu.is_in_parameter_memory(*it);
     let kernels = context.editable().filter(|&it| gpu.features().has_read_only_loads && gpu.is_kernel(it));
     let kernels: Vec<Function> = kernels.filter(|&it| Stance::of(it, Rewrite::Loads) != Stance::Hold).collect();
     let mut inputs: Set<Value> =

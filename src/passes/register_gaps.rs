@@ -15,7 +15,7 @@
 use crate::cost::{Model, Rewrite, Stance};
 use crate::gpu::{self, GpuRef};
 use crate::host::{Change, Context};
-use crate::ir::{Call, Function, InlineAsm, Inst, Opcode, TypeKind, Value};
+use crate::ir::{Call, Function, InlineAsm, Inst, Opcode, Slot, TypeKind, Value};
 use crate::{Map, Set};
 
 /// A shorter helper does not reach the gaps.
@@ -66,14 +66,14 @@ fn may_gain(gpu: GpuRef, helper: Function, short: &mut Map<Function, bool>) -> b
         && !helper.instructions().any(needs_unknown_registers)
 }
 
-/// A call, assembly, a long division, or a vector of bytes, each of which gets a register.
+/// A call, assembly, a long division, a matrix operation, or a vector of bytes, each of which gets a register.
 fn needs_unknown_registers(inst: Inst) -> bool {
     use Opcode::{SDiv, SRem, UDiv, URem};
     let (call, bits) = (inst.as_call(), inst.ty().scalar().int_bits());
     let is_free = |asm: InlineAsm| asm.text.is_empty() && !["{v", "{a"].iter().any(|it| asm.constraints.contains(it));
     call.is_some_and(|it| it.intrinsic().is_none() && !it.inline_asm().is_some_and(is_free))
         || (matches!(inst.opcode(), SDiv | SRem | UDiv | URem) && bits > Some(32))
-        || (inst.ty().is_vector() && bits == Some(8))
+        || (inst.ty().is_vector() && (bits == Some(8) || call.is_some_and(|it| it.has(Slot::Function, "convergent"))))
 }
 
 /// No instruction holds a constant of 64 bits, so the back end keeps those in registers, and out of loops.

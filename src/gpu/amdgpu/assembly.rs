@@ -25,15 +25,16 @@ pub fn read(asm: &InlineAsm) -> Assembly {
         calls: words(&lowered).any(|word| RAW_CODE.contains(&word) || JUMPS.iter().any(|jump| word.starts_with(jump))),
         makes: Vec::from_iter(reads_a_base.then_some(None)),
         defines_a_name: defines_a_name(&with_plain_operands(&asm.text)),
-        accesses_memory: words(&lowered).any(names_memory),
+        has_hidden_operands: words(&lowered).any(names_state),
         accesses_shared: touches_memory && words(&lowered).any(names_shared_memory),
         inputs: inputs(&asm.constraints, !touches_memory && !asm.has_side_effects, |_| false),
         ..Assembly::default()
     }
 }
 
-fn names_memory(word: &str) -> bool {
-    names_shared_memory(word) || word.split('_').any(|part| ["load", "store", "atomic", "sample"].contains(&part))
+fn names_state(word: &str) -> bool {
+    const PARTS: [&str; 7] = ["load", "store", "atomic", "sample", "memtime", "memrealtime", "getreg"];
+    names_shared_memory(word) || word.split('_').any(|part| PARTS.contains(&part))
 }
 
 fn names_shared_memory(word: &str) -> bool {

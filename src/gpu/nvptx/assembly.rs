@@ -8,7 +8,10 @@ pub fn read(asm: &InlineAsm) -> Assembly {
     let (mut assembly, text) = (Assembly::default(), without_comments(&asm.text));
     // An instruction names memory only in brackets.
     let touches_memory = text.contains('[');
-    assembly.accesses_memory = touches_memory;
+    let is_state = |part: &str| {
+        ["cc", "addc", "subc", "madc"].contains(&part) || part.starts_with("clock") || part.starts_with("globaltimer")
+    };
+    assembly.has_hidden_operands = touches_memory || words(&text).flat_map(|word| word.split('.')).any(is_state);
     for word in words(&format!("{text} {}", asm.constraints).to_ascii_lowercase()) {
         let mut parts = word.split('.');
         assembly.accesses_shared |= touches_memory && parts.clone().skip(1).any(|part| part == "shared");

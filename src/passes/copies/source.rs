@@ -196,7 +196,7 @@ fn kind_of(root: Value, target: &Target, analysis: &mut AccessAnalysis) -> Optio
     let parameter = root.as_argument()?;
     let attributes = parameter.attributes();
     if !attributes.has("byval") {
-        return (attributes.has("noalias") && attributes.has("readonly")).then_some(SourceKind::CallerOwned);
+        return root.is_restricted_input().then_some(SourceKind::CallerOwned);
     }
     let accesses = analysis.of(root);
     let is_unwritten = accesses.escape.is_none() && accesses.writes().next().is_none();

@@ -5,12 +5,15 @@ use super::origins;
 use crate::analysis::{Linear, ObjectKind, is_private};
 use crate::host::{Change, Context};
 use crate::ir::{Argument, Call, Function, Inst, Slot, Value, Variable};
-use crate::{Map, OrderedSet, Set};
+use crate::passes::held_loads;
+use crate::{Map, OrderedMap, OrderedSet, Set};
 
 pub struct Editor<'a> {
     context: &'a Context<'a>,
     editable: &'a OrderedSet<Function>,
     edited: OrderedSet<Function>,
+    /// The functions that have lost a write, and whether it falls to us to hold their loads.
+    noted: OrderedMap<Function, bool>,
     /// A later load's value may be an earlier load, which is gone.
     replaced: Map<Value, Value>,
     /// Values that have lost a use.
@@ -23,8 +26,8 @@ pub struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     pub fn new(context: &'a Context<'a>, editable: &'a OrderedSet<Function>) -> Self {
-        let (edited, replaced, released, unwritten) = Default::default();
-        Self { context, editable, edited, replaced, released, unwritten, may_enable_more: false }
+        let (edited, noted, replaced, released, unwritten) = Default::default();
+        Self { context, editable, edited, noted, replaced, released, unwritten, may_enable_more: false }
     }
 
     fn may_edit(&self, rewrite: &str, inst: Inst) -> bool {
@@ -57,6 +60,7 @@ impl<'a> Editor<'a> {
             self.context.applied("DeadStore", write, || "store removed: nothing reads its bytes".into());
             // A copy was a read of another object, and a stored address was an escape.
             self.may_enable_more |= write.as_call().is_some() || write.operand(0).space().is_some();
+            self.noted.entry(write.function()).or_insert_with(|| held_loads::note_once(self.context, write.function()));
             self.unwritten.push(address(write));
             self.erase(write);
         }
@@ -80,6 +84,7 @@ impl<'a> Editor<'a> {
             }
         }
         self.edited.iter().for_each(|&function| self.context.changed(function, Change::Instructions));
+        self.noted.iter().filter(|it| *it.1).for_each(|(&function, _)| held_loads::hold_loose(self.context, function));
         self.may_enable_more
     }
 

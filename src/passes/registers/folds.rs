@@ -15,15 +15,16 @@ use crate::ir::{Call, Inst, Opcode, Space, Use, Value};
 pub fn may_go_wrong(target: &Target) -> bool {
     let (function, exposure) = (target.analyses.function(), Exposure::of(*target));
     function.instructions().any(|inst| {
-        inst.as_call().is_some_and(|call| conceals_an_access(call, target))
+        inst.as_call().is_some_and(|call| seems_pure(call, target))
             || may_compare_offsets(inst, target)
             || may_lose_its_operation(inst, target)
     }) || scalar_risk::reads(function).any(|at| may_be_cached(at, &exposure, target))
 }
 
-/// Whether it is assembly that accesses memory and does not say so. Two with equal operands become one.
-fn conceals_an_access(call: Call, target: &Target) -> bool {
-    !call.inst().may_read_memory() && call.inline_asm().is_some_and(|it| target.gpu.read_assembly(&it).accesses_memory)
+/// Whether it is assembly that does more than it says. Two with equal operands become one, and an unused one goes.
+fn seems_pure(call: Call, target: &Target) -> bool {
+    !call.inst().may_read_memory()
+        && call.inline_asm().is_some_and(|it| target.gpu.read_assembly(&it).has_hidden_operands)
 }
 
 fn may_compare_offsets(inst: Inst, target: &Target) -> bool {
@@ -44,13 +45,11 @@ fn may_lose_its_operation(inst: Inst, target: &Target) -> bool {
 
 /// Whether the read could become a read-only or a scalar one that is wrong.
 fn may_be_cached(read: Use, exposure: &Exposure, target: &Target) -> bool {
-    let is_input =
-        |root: Value| root.is_restricted() && root.as_argument().is_some_and(|it| it.attributes().has("readonly"));
     let is_global = |root| space(root, target).is_some_and(|it| target.gpu.is_global(it));
     let may_become = |is_so: &dyn Fn(Value) -> bool| may_settle(read.get(), target, |it| is_so(it).then_some(()));
     match target.features.has_scalar_loads {
         true => is_generic(read.get(), target) && may_become(&is_global) && exposure.may_be_scalar(read),
-        false => target.is_in_kernel() && may_become(&is_input) && exposure.may_be_stale(read),
+        false => target.is_in_kernel() && may_become(&Value::is_restricted_input) && exposure.may_be_stale(read),
     }
 }
 

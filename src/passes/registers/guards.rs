@@ -1,18 +1,14 @@
 //! Keeps LLVM from misusing what it learns when an object's values go to registers.
 
-use crate::analysis::{
-    Access, AccessAnalysis, Accesses, Effort, Exposure, Linear, SinkCheck, is_movable_read, may_be_cut,
-    may_change_input, roots, scalar_risk, visible_alignment,
-};
-use crate::gpu::{Memory, Target, WIDEST};
+use crate::analysis::{Access, AccessAnalysis, Accesses, Effort, Exposure, Linear, visible_alignment};
+use crate::gpu::{Target, WIDEST};
 use crate::host::Context;
-use crate::ir::{Call, Function, Inst, Opcode, Slot, Use, Value};
+use crate::ir::{Call, Function, Inst, Opcode, Slot, Value};
+use crate::passes::held_loads::{self, Loose};
 use crate::rewrite::transfer::Transfer;
 use crate::rewrite::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers};
 
-/// Marks, during a trial, a load that could sink before any step was taken.
-const SANK_BEFORE: &str = "spacefold.sank";
-/// The same for one that could become scalar.
+/// Marks, during a trial, a load that could become scalar before any step was taken.
 const SCALAR_BEFORE: &str = "spacefold.scalar";
 const TYPES: [&str; 2] = ["tbaa", "tbaa.struct"];
 
@@ -77,52 +73,19 @@ fn is_harmless(accesses: &Accesses) -> bool {
     accesses.escape.is_none() && !accesses.observed && accesses.list.iter().all(Access::is_plain)
 }
 
-fn loads(function: Function) -> impl Iterator<Item = Inst> {
-    function.instructions().filter(|&it| is_movable_read(it))
-}
-
-/// Whether the load could sink past a change of what it reads, as LLVM has been promised that there is none. It is enough
-/// that the other access is to a `restrict` argument.
-fn may_sink(check: &mut SinkCheck, load: Inst, target: &Target) -> Option<bool> {
-    let is_apart = |root: &Value| {
-        root.is(Opcode::Alloca) || matches!(target.gpu.memory_of(*root), Some(Memory::Shared | Memory::Constant))
-    };
-    let reads_apart =
-        || load.is(Opcode::Load) && roots(load.operand(0), target).is_some_and(|it| it.iter().all(is_apart));
-    let is_promised = load.has_alias_scope()
-        || load.has_metadata("noalias")
-        || ((load.has_metadata("invariant.load") || load.function().arguments().any(|it| it.value().is_restricted()))
-            && !reads_apart());
-    if is_promised { check.may_leave_its_block(load, |it| may_change_input(it, target)) } else { Some(false) }
-}
-
-/// The reads that may become scalar, and be wrong for it.
-fn scalar_reads(target: &Target) -> Vec<Inst> {
-    let exposure = Exposure::of(*target);
-    let reads =
-        target.features.has_scalar_loads.then(|| scalar_risk::reads(target.analyses.function())).into_iter().flatten();
-    reads.filter(|&at| exposure.may_be_scalar(at) && exposure.may_be_uniform(at.get())).filter_map(Use::inst).collect()
-}
-
-/// Notes the loads that LLVM is free to sink or make scalar already. Of one that it may cut, only a part may sink.
+/// Notes the loads that LLVM is free to sink or make scalar already.
 pub fn mark_free_loads(target: &Target) {
-    let mut check = SinkCheck::ignoring_lanes();
-    let free = loads(target.analyses.function())
-        .filter(|&it| !may_be_cut(it) && may_sink(&mut check, it, target) == Some(true));
-    free.for_each(|load| load.add_empty_metadata(SANK_BEFORE));
-    scalar_reads(target).into_iter().for_each(|read| read.add_empty_metadata(SCALAR_BEFORE));
+    held_loads::note_cautiously(target);
+    Exposure::of(*target).scalar_reads().for_each(|read| read.add_empty_metadata(SCALAR_BEFORE));
 }
 
-/// Whether a load that a store to the stack had held in its place could now sink, or one has become uniform. This ends the
-/// marks.
-pub fn frees_a_load(target: &Target) -> bool {
-    let (function, mut check) = (target.analyses.function(), SinkCheck::default());
-    let is_freed = loads(function)
-        .any(|it| !it.has_metadata(SANK_BEFORE) && may_sink(&mut check, it, target) != Some(false))
-        || scalar_reads(target).into_iter().any(|it| !it.has_metadata(SCALAR_BEFORE));
-    function
-        .instructions()
-        .for_each(|it| [SANK_BEFORE, SCALAR_BEFORE].into_iter().for_each(|mark| it.remove_metadata(mark)));
+/// Whether a load whose value went to the stack could now sink, or one has become uniform. This ends the marks, and holds the
+/// loads that a write to the stack had only followed.
+pub fn frees_a_load(context: &Context, target: &Target) -> bool {
+    let Loose { unused, unfollowed } = Loose::find(target);
+    let is_freed = !unused.is_empty() || Exposure::of(*target).scalar_reads().any(|it| !it.has_metadata(SCALAR_BEFORE));
+    target.analyses.function().instructions().for_each(|it| it.remove_metadata(SCALAR_BEFORE));
+    held_loads::hold(context, &unfollowed);
     is_freed
 }
 

@@ -162,7 +162,7 @@ fn judge(context: &Context, trial: &Trial, promised: u64, model: &mut Model) -> 
         return Err(Reason::Budget);
     } else if left.saturating_add(promised) > stack_bytes(trial.original) || steps::has_marks(context, trial.copy) {
         return Err(Reason::NotSplit);
-    } else if guards::frees_a_load(&Target::of(context, trial.copy)) {
+    } else if guards::frees_a_load(context, &Target::of(context, trial.copy)) {
         return Err(Reason::Exposes);
     }
     if !trial.inlined.is_empty() {

@@ -7,10 +7,11 @@
 // CHECK: .private_segment_fixed_size: 0
 // CHECK: .vgpr_count: {{[1-6][0-9]$|7[0-2]$}}
 
-// One that needs many, that another helper calls, or that has assembly gets no limit.
+// One that needs many, that another helper calls, or that has assembly or a matrix operation gets no limit.
 // DEFINE: %{left} = -emit-llvm | not grep 'waves-per-eu"="[5-8]"'
 // RUN: %{build} -DSUMS=90 %{left}
 // RUN: %{build} -DNESTED %{left}
+// RUN: %{build} -DMATRIX %{left}
 // RUN: %{build} -DASSEMBLY='"v_mov_b32 v100, 0"' %{left}
 // RUN: %{build} -DASSEMBLY='""' %{left}
 
@@ -27,6 +28,9 @@ static __device__ NOINLINE float moments(const float *values, int count) {
     for (int k = 0; k < (SUMS > 64 ? SUMS : 64); k++)
       sums[k % SUMS] = sums[k % SUMS] * 0.5f + values[i + 64 * k];
   }
+#ifdef MATRIX
+  total = __builtin_amdgcn_mfma_f32_4x4x1f32(sums[0], sums[1], {}, 0, 0, 0)[0];
+#endif
 #ifdef ASSEMBLY
   asm volatile(ASSEMBLY ::: "v100");
 #endif

@@ -111,7 +111,8 @@ static __device__ void add_shared(float *y, float t, unsigned at) {
 }
 
 // CHECK-LABEL: .entry loads_in_pure_assembly(
-// CHECK-COUNT-2: {{call.uni|ld.shared}}
+// CHECK-NOT:   ld.shared
+// CHECK:       ret;
 extern "C" __global__ void loads_in_pure_assembly(float *out, float t) {
   float y[2] = {t, t};
   unsigned at = (unsigned long)(__attribute__((address_space(3))) void *)&tile[TID ^ 1];
@@ -121,4 +122,20 @@ extern "C" __global__ void loads_in_pure_assembly(float *out, float t) {
   SYNC();
   add_shared(y, t + 1, at);
   out[TID] = y[1];
+}
+
+static __device__ void add_wide(float *y, unsigned *sum, float t) {
+  LONG(y[0])
+  asm("add.cc.u32 %0, %0, %1;" : "+r"(sum[0]) : "r"((unsigned)y[0]));
+  asm("addc.u32 %0, %0, 0;" : "+r"(sum[1]));
+}
+
+// CHECK-LABEL: .entry carries_in_pure_assembly(
+// CHECK-NOT:   addc
+// CHECK:       ret;
+extern "C" __global__ void carries_in_pure_assembly(unsigned *out, float t) {
+  float y[1] = {t};
+  unsigned sum[2] = {out[0], out[1]};
+  add_wide(y, sum, t), add_wide(y, sum, t + 1);
+  out[TID] = sum[1];
 }
