@@ -4,9 +4,10 @@
 
 use super::derivation::Derivation;
 use super::index::{gep_offsets, index_values};
+use super::linear::Linear;
 use crate::OrderedSet;
 use crate::gpu::{Intrinsic, Memory, Target};
-use crate::ir::{Inst, Opcode, Slot, Use, Value};
+use crate::ir::{Argument, Inst, Opcode, Slot, Use, Value, aligned_at};
 
 /// The alignment that an access or a memory intrinsic states for one of its addresses.
 pub fn claimed_alignment(at: Use) -> u64 {
@@ -42,6 +43,9 @@ pub fn visible_alignment(at: Use, most: u64, target: &Target) -> u64 {
             Derivation::Root if Intrinsic::of(pointer) == Some(Intrinsic::Identity) => {
                 web.insert(pointer.operand(0));
             }
+            Derivation::Root if at.user.as_call().is_some() && own_alignment(pointer, target).is_none() => {
+                unit = pointer.as_argument().map_or(unit, |parameter| passed_alignment(parameter, unit, target));
+            }
             Derivation::Root => unit = own_alignment(pointer, target).map_or(unit, |own| unit.min(own)),
             Derivation::Cast(source) => _ = web.insert(source),
             derivation => {
@@ -53,6 +57,22 @@ pub fn visible_alignment(at: Use, most: u64, target: &Target) -> u64 {
         }
     }
     1
+}
+
+/// That alignment, or less if one of the first calls passes an offset in bytes or a less aligned object.
+fn passed_alignment(parameter: Argument, unit: u64, target: &Target) -> u64 {
+    const MOST_CALLS: usize = 16;
+    const MOST_COVERS: usize = 4;
+    let place = |pointer: Value| Linear::indexed(pointer, target.layout);
+    let uncovered =
+        |it: &Linear| (Intrinsic::of(it.base) == Some(Intrinsic::Identity)).then(|| place(it.base.operand(0)));
+    let function = parameter.function();
+    let calls = function.value().first_uses(MOST_CALLS).into_iter().filter_map(|at| at.user.as_call());
+    let passed = calls.filter(|it| it.callee() == Some(function)).map(|call| place(call.operand(parameter.index())));
+    passed.flat_map(|it| std::iter::successors(Some(it), uncovered).take(MOST_COVERS)).fold(unit, |unit, it| {
+        let steps = it.terms.iter().map(|term| term.1).filter(|scale| scale.unsigned_abs() < 4).chain([it.offset]);
+        steps.fold(unit.min(own_alignment(it.base, target).unwrap_or(unit)), aligned_at)
+    })
 }
 
 fn own_alignment(object: Value, target: &Target) -> Option<u64> {

@@ -41,7 +41,7 @@ pub use local_spaces::LocalSpaces;
 pub use offsets::{FAR, Offsets};
 pub use records::{Field, RECORD_ALIGNMENTS, is_of_a_record, parameter_label, record_label};
 pub use scalar_risk::feeding_values;
-pub use sinking::{SinkCheck, is_movable_read, may_be_cut};
+pub use sinking::{SinkCheck, is_movable_read};
 pub use slices::{Slices, constant_members, place_in_operand};
 pub use steps_back::StepsBack;
 pub use synchronisation::{after, after_synchronising, synchronises};

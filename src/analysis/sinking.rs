@@ -3,6 +3,7 @@
 //! It moves a read towards its use. So on every path something that cannot move must need the value first. It may cut a
 //! long or ill-aligned read into parts, which then move alone.
 
+use super::linear::Linear;
 use crate::gpu::{Intrinsic, WIDEST};
 use crate::ir::{Inst, Opcode, Value};
 use crate::{Set, reach};
@@ -13,13 +14,18 @@ const MOST_STEPS: usize = 1 << 16;
 #[derive(Default)]
 pub struct SinkCheck {
     steps: usize,
-    ignores_lanes: bool,
+    ignores_the_stack: bool,
 }
 
 impl SinkCheck {
-    /// One that errs the other way, and takes a use of one lane to hold them all.
-    pub fn ignoring_lanes() -> Self {
-        Self { steps: 0, ignores_lanes: true }
+    /// One for which a store to the stack holds nothing, as the back end may yet split the object.
+    pub fn ignoring_the_stack() -> Self {
+        Self { steps: 0, ignores_the_stack: true }
+    }
+
+    fn holds(&self, inst: Inst) -> bool {
+        let base = || Linear::indexed(inst.operand(1), inst.function().module().layout()).base;
+        cannot_move(inst) && !(self.ignores_the_stack && inst.is(Opcode::Store) && base().is(Opcode::Alloca))
     }
 
     /// The event that the read could pass, or the place at which the steps ran out. No path goes beyond `end`.
@@ -38,10 +44,9 @@ impl SinkCheck {
         let (mut work, mut entered) = (Vec::from_iter(read.next()), Set::default());
         while let Some(inst) = work.pop() {
             self.steps += 1;
-            let uses_it =
-                inst.operands().any(|it| derived.contains(&it)) && (self.ignores_lanes || !drops_lanes(inst, read));
+            let uses_it = inst.operands().any(|it| derived.contains(&it)) && !drops_lanes(inst, read);
             let needs_it = !inst.is(Opcode::Phi) && (inst == part || uses_it);
-            if Some(inst) == end || ((needs_it || takes(inst, read)) && cannot_move(inst)) {
+            if Some(inst) == end || ((needs_it || takes(inst, read)) && self.holds(inst)) {
                 continue;
             } else if self.steps >= MOST_STEPS || is_event(inst) {
                 return Some(inst);
@@ -69,12 +74,13 @@ impl SinkCheck {
     }
 
     fn is_held_in_its_block(&mut self, read: Inst, part: Inst) -> bool {
-        let ignores_lanes = self.ignores_lanes;
-        let needs_it = move |it: &Inst| it.block() == part.block() && (ignores_lanes || !drops_lanes(*it, read));
+        let needs_it = move |it: &Inst| it.block() == part.block() && !drops_lanes(*it, read);
         let users = |inst: Inst| inst.users().filter_map(Value::as_inst).filter(needs_it);
-        let mut needers = reach([part], users).take(MOST_STEPS.saturating_sub(self.steps)).inspect(|_| self.steps += 1);
-        // A phi of the same block needs the value at the block's end.
-        needers.any(|inst| cannot_move(inst) || inst.is(Opcode::Phi))
+        reach([part], users).take(MOST_STEPS.saturating_sub(self.steps)).any(|inst| {
+            self.steps += 1;
+            // A phi of the same block needs the value at the block's end.
+            self.holds(inst) || inst.is(Opcode::Phi)
+        })
     }
 }
 
@@ -84,7 +90,7 @@ pub fn is_movable_read(inst: Inst) -> bool {
 }
 
 /// Whether the back end may make several loads of the read.
-pub fn may_be_cut(read: Inst) -> bool {
+fn may_be_cut(read: Inst) -> bool {
     let (ty, size) = (read.ty(), read.function().module().layout().store_size(read.ty()));
     let is_one_load = |size: u64| size.is_power_of_two() && size <= read.alignment().min(WIDEST);
     ty.is_aggregate() || if read.is(Opcode::Load) { !size.is_some_and(is_one_load) } else { ty.is_vector() }

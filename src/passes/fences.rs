@@ -20,15 +20,14 @@ use crate::ir::{Builder, Function, Inst, Opcode};
 
 pub(super) const CLOBBER: &str = "~{memory}";
 
-pub(super) fn is_guard(inst: Inst) -> bool {
-    inst.as_call().and_then(|it| it.inline_asm()).is_some_and(|it| it.has_side_effects && it.constraints == CLOBBER)
-}
-
 pub fn run(context: &Context, function: Function) {
     let target = Target::of(context, function);
     let is_fence = |inst: Inst| {
         let is_barrier = || matches!(Intrinsic::of(inst), Some(Intrinsic::Instruction(_))) && synchronises(inst);
         inst.is(Opcode::Fence) || (target.features.barriers_are_no_stores && is_barrier())
+    };
+    let is_guard = |inst: Inst| {
+        inst.as_call().and_then(|it| it.inline_asm()).is_some_and(|it| it.has_side_effects && it.constraints == CLOBBER)
     };
     // One guard holds all the loads that come before it in its block, and those that would sink into that.
     let last = function.blocks().filter_map(|block| block.instructions().filter(|&it| is_fence(it)).last());

@@ -11,14 +11,17 @@
 //! # Why it is sound
 //!
 //! These instructions touch no memory, cannot trap and ignore other lanes. Each moves to a place that its operands
-//! dominate, and that dominates its old one.
+//! dominate, and that dominates its old one. What volatile assembly returns may arrive only after a later wait, so a function
+//! with such assembly is left alone.
+
+use std::cell::LazyCell;
 
 use petgraph::unionfind::UnionFind;
 
 use crate::cost::{Rewrite, Stance, sunk};
 use crate::gpu;
 use crate::host::{Analyses, Change, Context};
-use crate::ir::{Block, Builder, Function, Inst, Opcode};
+use crate::ir::{Block, Builder, Call, Function, Inst, Opcode};
 use crate::{Map, OrderedMap, OrderedSet};
 
 /// The most dominators of one block that are tried.
@@ -36,8 +39,9 @@ pub fn run(context: &Context, function: Function) {
         constraints.iter().find(|row| Some(row.0) == bits)
     };
     let (mut model, mut moves) = (sunk::Model::of(function), 0);
+    let has_late_results = LazyCell::new(|| function.calls().any(may_return_late));
     for block in function.reachable().0.into_iter().skip(1) {
-        if !model.may_pay(block, block.instructions().filter(|&inst| can_move(inst))) {
+        if !model.may_pay(block, block.instructions().filter(|&inst| can_move(inst))) || *has_late_results {
             continue;
         }
         let analyses = context.analyses(function);
@@ -58,6 +62,10 @@ pub fn run(context: &Context, function: Function) {
             }
         }
     }
+}
+
+fn may_return_late(call: Call) -> bool {
+    call.is_used() && call.inline_asm().is_some_and(|it| it.has_side_effects && !it.text.trim().is_empty())
 }
 
 fn can_move(inst: Inst) -> bool {

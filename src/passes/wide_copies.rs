@@ -65,6 +65,8 @@ fn widen(context: &Context, function: Function, copies: Vec<Inst>, model: &mut M
         }
     }
     plan.retain(|(transfer, _)| context.permits("WideCopy", transfer.call));
+    let is_own = |at: Value| Linear::indexed(at, target.layout).base.is(Opcode::Alloca);
+    let frees_an_object = plan.iter().any(|(transfer, _)| transfer.call.arguments().take(2).any(is_own));
     // The last goes first, so that no block is split with all the others behind it.
     for &(transfer, needs_hiding) in plan.iter().rev() {
         context.applied("WideCopy", transfer.call, || format!("bytes are moved {} at a time", transfer.width));
@@ -73,6 +75,9 @@ fn widen(context: &Context, function: Function, copies: Vec<Inst>, model: &mut M
     }
     if !plan.is_empty() {
         context.changed(function, Change::ControlFlow);
+    }
+    if frees_an_object {
+        super::held_loads::hold_without_the_stack(context, function);
     }
 }
 

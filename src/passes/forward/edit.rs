@@ -84,7 +84,10 @@ impl<'a> Editor<'a> {
             }
         }
         self.edited.iter().for_each(|&function| self.context.changed(function, Change::Instructions));
-        self.noted.iter().filter(|it| *it.1).for_each(|(&function, _)| held_loads::hold_loose(self.context, function));
+        self.noted
+            .iter()
+            .filter(|it| *it.1)
+            .for_each(|(&function, _)| held_loads::hold_if_writes_went(self.context, function));
         self.may_enable_more
     }
 

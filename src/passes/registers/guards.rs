@@ -4,7 +4,6 @@ use crate::analysis::{Access, AccessAnalysis, Accesses, Effort, Exposure, Linear
 use crate::gpu::{Target, WIDEST};
 use crate::host::Context;
 use crate::ir::{Call, Function, Inst, Opcode, Slot, Value};
-use crate::passes::held_loads::{self, Loose};
 use crate::rewrite::transfer::Transfer;
 use crate::rewrite::{Purpose, hidden_by, hide_operand, hide_result, holds_pointers};
 
@@ -73,20 +72,16 @@ fn is_harmless(accesses: &Accesses) -> bool {
     accesses.escape.is_none() && !accesses.observed && accesses.list.iter().all(Access::is_plain)
 }
 
-/// Notes the loads that LLVM is free to sink or make scalar already.
-pub fn mark_free_loads(target: &Target) {
-    held_loads::note_cautiously(target);
+/// Notes the reads that the back end may make scalar already.
+pub fn mark_scalar_reads(target: &Target) {
     Exposure::of(*target).scalar_reads().for_each(|read| read.add_empty_metadata(SCALAR_BEFORE));
 }
 
-/// Whether a load whose value went to the stack could now sink, or one has become uniform. This ends the marks, and holds the
-/// loads that a write to the stack had only followed.
-pub fn frees_a_load(context: &Context, target: &Target) -> bool {
-    let Loose { unused, unfollowed } = Loose::find(target);
-    let is_freed = !unused.is_empty() || Exposure::of(*target).scalar_reads().any(|it| !it.has_metadata(SCALAR_BEFORE));
+/// Whether it may now do that to another. This ends the marks.
+pub fn has_new_scalar_reads(target: &Target) -> bool {
+    let has_new = Exposure::of(*target).scalar_reads().any(|it| !it.has_metadata(SCALAR_BEFORE));
     target.analyses.function().instructions().for_each(|it| it.remove_metadata(SCALAR_BEFORE));
-    held_loads::hold(context, &unfollowed);
-    is_freed
+    has_new
 }
 
 pub fn typed_accesses(function: Function) -> impl Iterator<Item = Inst> {

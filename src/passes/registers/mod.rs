@@ -14,8 +14,8 @@
 //! Each step keeps the IR's meaning. The [access analysis](crate::analysis::AccessAnalysis) lists all accesses of an
 //! object whose address neither escapes nor is looked at, and an access outside its object is undefined. A value in a
 //! register shows LLVM more than one in memory. So what goes to the stack is [hidden](guards), and no object goes if
-//! that would [expose a read](crate::analysis::Exposure), make its address uniform, or let it sink past a write. Nor does
-//! one where a new constant could [fold](folds) what keeps the program right.
+//! that would [expose a read](crate::analysis::Exposure) or make its address uniform, or where a new constant could
+//! [fold](folds) what keeps the program right. Loads that could now sink are [held](held_loads).
 
 mod folds;
 mod guards;
@@ -25,6 +25,7 @@ mod slices;
 mod steps;
 mod survey;
 
+use super::{fences, held_loads};
 use crate::Set;
 use crate::analysis::can_copy;
 use crate::cost::growth::Growth;
@@ -97,7 +98,9 @@ fn start(context: &Context, original: Function, means: Means) -> Option<Trial> {
     (!found.objects.is_empty() && can_copy(original) && context.permits("SplitObjects", original)).then_some(())?;
     let copy = original.duplicate();
     copy.make_local();
-    guards::mark_free_loads(&Target::of(context, copy));
+    let target = Target::of(context, copy);
+    guards::mark_scalar_reads(&target);
+    held_loads::mark_free(&target);
     let mut trial = Trial {
         original,
         copy,
@@ -140,7 +143,8 @@ fn finish(context: &Context, trials: Vec<Trial>) -> Vec<Function> {
         if is_accepted {
             trial.original.swap_bodies(trial.copy);
             context.changed(trial.original, Change::ControlFlow);
-            super::fences::run(context, trial.original);
+            held_loads::hold(context, trial.original);
+            fences::run(context, trial.original);
             inlined.extend(trial.inlined);
         }
         context.erase_function(trial.copy);
@@ -162,7 +166,7 @@ fn judge(context: &Context, trial: &Trial, promised: u64, model: &mut Model) -> 
         return Err(Reason::Budget);
     } else if left.saturating_add(promised) > stack_bytes(trial.original) || steps::has_marks(context, trial.copy) {
         return Err(Reason::NotSplit);
-    } else if guards::frees_a_load(context, &Target::of(context, trial.copy)) {
+    } else if guards::has_new_scalar_reads(&Target::of(context, trial.copy)) {
         return Err(Reason::Exposes);
     }
     if !trial.inlined.is_empty() {

@@ -13,7 +13,7 @@ pub enum Reason {
     Indexed,
     /// A callee uses it, and may not be inlined.
     Passed,
-    /// A read would become scalar or read-only that must not, or could sink past a write.
+    /// A read would become scalar or read-only that must not.
     Exposes,
     /// An address is held as a number that cannot be hidden, or [a fold](super::folds) could go wrong.
     ShowsTooMuch,
@@ -28,9 +28,7 @@ impl Reason {
     pub fn report(self, context: &Context, at: Inst, bytes: u64) {
         let (name, why) = match self {
             Self::NeedsAnAddress | Self::TooLarge | Self::Indexed | Self::Passed => return,
-            Self::Exposes => {
-                ("StaysOnStack", "a read of memory that may change could then be stale or late".to_owned())
-            }
+            Self::Exposes => ("StaysOnStack", "a read of memory that may change could then be stale".to_owned()),
             Self::ShowsTooMuch => ("StaysOnStack", "LLVM could then misuse what it learns of an address".to_owned()),
             Self::NotSplit => ("StaysOnStack", "LLVM cannot split the object".to_owned()),
             Self::Budget => ("StaysOnStack", "max-growth leaves no room to unroll or inline".to_owned()),

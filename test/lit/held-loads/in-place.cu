@@ -78,3 +78,42 @@ KERNEL(before_a_constant, const float *) {
   p.order = 80;
   CLEAR_THEN(old + evaluate(p, t));
 }
+
+// A harmless write comes before the one that holds the load.
+// CHECK-LABEL: .entry after_a_flag(
+// CHECK:       [[LOAD]]
+// CHECK-COUNT-3: [[STORE]]
+// AMD-LABEL:   after_a_flag:
+// AMD:         [[LOAD]]
+// AMD-COUNT-3: [[STORE]]
+// AMD:         s_endpgm
+KERNEL(after_a_flag, int *__restrict__ flag, const float *) {
+  float old = in[TID];
+  if (c & 4) flag[TID] = 1;
+  Weights mine = table;
+  mine.bias = old;
+  CLEAR_THEN(mine.bias + mine.w[i]);
+}
+
+// CHECK-LABEL: .entry chosen_after_a_flag(
+// CHECK:       [[LOAD]]
+// CHECK-COUNT-3: [[STORE]]
+// AMD-LABEL:   chosen_after_a_flag:
+KERNEL(chosen_after_a_flag, int *__restrict__ flag, const float *) {
+  float old = in[TID];
+  if (c & 4) flag[TID] = 1;
+  float w[4] = {old, t * t, 1 - t, t + 2};
+  CLEAR_THEN(w[i & 3]);
+}
+
+// The back end splits the object once its copies are wide.
+struct alignas(16) Block { float v[32]; };
+
+// CHECK-LABEL: .entry takes_a_snapshot(
+// CHECK-COUNT-8: [[LOAD]].v4
+// CHECK-COUNT-10: [[STORE]]
+extern "C" __global__ void takes_a_snapshot(const Block *in, Block *__restrict__ out, Block *log, int *flag, int n, int m) {
+  Block old = in[TID];
+  if (TID < m) out[TID].v[0] = 0;
+  if (TID < n) flag[TID] = 1, log[TID] = old;
+}
