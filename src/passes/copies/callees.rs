@@ -218,7 +218,7 @@ impl<'a> Callees<'a> {
             let builder = Builder::after(parameter).expect("a function has an entry");
             stand_ins.extend(readers.spaces().into_iter().map(|space| (cast, builder.cast_to_space(parameter, space))));
         }
-        readers.redirect(&stand_ins, u64::MAX, &target, &reachable);
+        readers.redirect(self.context, &stand_ins, u64::MAX, &target, &reachable);
         retarget(&readers.calls, callees, &target);
         readers.own.iter().rev().filter_map(|pointer| pointer.as_inst()).for_each(|pointer| pointer.erase());
         self.context.changed(function, Change::Instructions);

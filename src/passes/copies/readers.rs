@@ -1,11 +1,11 @@
 //! The users of a copy's address within one function, and how each gets the source's in its place.
 
 use super::reason::{Kept, Reason, kept, require};
-use crate::analysis::{Accesses, Derivation, Linear, Offsets, gep_offsets, index_values};
+use crate::analysis::{AccessAnalysis, Accesses, Derivation, Effort, Linear, Offsets, gep_offsets, index_values};
 use crate::gpu::{Intrinsic, MemIntrinsic, Memory, Target, can_claim};
 use crate::host::Context;
 use crate::ir::{Attributes, Block, Builder, Call, Inst, IntPredicate, Opcode, Slot, Space, Use, Value};
-use crate::rewrite::{Web, forget_the_object, set_address};
+use crate::rewrite::{Purpose, Web, forget_the_object, hide_operand, set_address};
 use crate::{OrderedMap, OrderedSet, Set, reach};
 
 /// Attributes that let a callee write, or count on owning, the memory behind a parameter that it is not seen to write.
@@ -169,7 +169,18 @@ impl Readers {
 
     /// Moves every use. Each of `stand_ins` is an own pointer and its new value, for each of [`Self::spaces`]. The
     /// callees of [`Self::calls`] must be made to fit, and then the own pointers erased.
-    pub fn redirect(&self, stand_ins: &[(Value, Value)], alignment: u64, target: &Target, reachable: &Set<Block>) {
+    pub fn redirect(
+        &self,
+        context: &Context,
+        stand_ins: &[(Value, Value)],
+        alignment: u64,
+        target: &Target,
+        reachable: &Set<Block>,
+    ) {
+        let has_an_object_at_zero = target.gpu.exists() && !target.gpu.is_global(self.space);
+        let shown = Vec::from_iter(
+            self.casts.iter().copied().filter(|&at| has_an_object_at_zero && may_show_the_source(context, at)),
+        );
         let mut web = Web::new(target, reachable);
         let mut own = self.own.iter().copied();
         stand_ins.iter().for_each(|&(old, new)| web.substitute(old, new, own.by_ref()));
@@ -194,11 +205,22 @@ impl Readers {
         // `samesign` speaks of the old addresses.
         self.comparisons.iter().for_each(|comparison| comparison.drop_poison_flags());
         web.finish(true);
-        // Only global memory has no object at zero. A generic address does not help: LLVM narrows its comparisons.
-        if target.gpu.exists() && !target.gpu.is_global(self.space) {
+        shown.into_iter().for_each(|at| hide_operand(at, Purpose::Pin));
+        // A generic address does not help: LLVM narrows its comparisons.
+        if has_an_object_at_zero {
             self.comparisons.iter().copied().for_each(order_by_distance);
         }
     }
+}
+
+/// Whether it is a `byval` argument whose address the callee may look at. If that callee writes no memory, IPSCCP and the
+/// inliner give it the source in the place of a copy.
+fn may_show_the_source(context: &Context, at: Use) -> bool {
+    let Some(call) = at.user.as_call().filter(|call| call.byval_type(at.index).is_some()) else { return false };
+    call.callee().filter(|it| !it.is_declaration() && at.index < it.argument_count()).is_none_or(|callee| {
+        let accesses = AccessAnalysis::new(context, Effort::Thorough).of(callee.argument(at.index).value());
+        accesses.escape.is_some() || accesses.observed
+    })
 }
 
 /// Makes the place before the source compare below it, as that before the copy did, even if the source lies at zero.

@@ -80,7 +80,8 @@ pub fn mark_scalar_reads(target: &Target) {
 /// Whether it may now do that to another. This ends the marks.
 pub fn has_new_scalar_reads(target: &Target) -> bool {
     let has_new = Exposure::of(*target).scalar_reads().any(|it| !it.has_metadata(SCALAR_BEFORE));
-    target.analyses.function().instructions().for_each(|it| it.remove_metadata(SCALAR_BEFORE));
+    let all = target.features.has_scalar_loads.then(|| target.analyses.function().instructions());
+    all.into_iter().flatten().for_each(|it| it.remove_metadata(SCALAR_BEFORE));
     has_new
 }
 

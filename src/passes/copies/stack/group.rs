@@ -187,7 +187,7 @@ impl Group {
         if self.copies.iter().any(|copy| !copy.is_whole) {
             readers.own.iter().filter_map(|pointer| pointer.as_inst()).for_each(Inst::drop_poison_flags);
         }
-        readers.redirect(&stand_ins, self.alignment, target, reachable);
+        readers.redirect(context, &stand_ins, self.alignment, target, reachable);
         readers
             .reads
             .iter()
