@@ -14,11 +14,14 @@ use crate::ir::{Call, Inst, Opcode, Space, Use, Value};
 
 pub fn may_go_wrong(target: &Target) -> bool {
     let (function, exposure) = (target.analyses.function(), Exposure::of(*target));
+    // Before LLVM 20 a kernel's copy is no kernel, so a helper's input counts too.
+    let has_caches =
+        target.features.has_scalar_loads || function.arguments().any(|it| it.value().is_restricted_input());
     function.instructions().any(|inst| {
         inst.as_call().is_some_and(|call| seems_pure(call, target))
             || may_compare_offsets(inst, target)
             || may_lose_its_operation(inst, target)
-    }) || scalar_risk::reads(function).any(|at| may_be_cached(at, &exposure, target))
+    }) || (has_caches && scalar_risk::reads(function).any(|at| may_be_cached(at, &exposure, target)))
 }
 
 /// Whether it is assembly that does more than it says. Two with equal operands become one, and an unused one goes.
@@ -49,7 +52,7 @@ fn may_be_cached(read: Use, exposure: &Exposure, target: &Target) -> bool {
     let may_become = |is_so: &dyn Fn(Value) -> bool| may_settle(read.get(), target, |it| is_so(it).then_some(()));
     match target.features.has_scalar_loads {
         true => is_generic(read.get(), target) && may_become(&is_global) && exposure.may_be_scalar(read),
-        false => target.is_in_kernel() && may_become(&Value::is_restricted_input) && exposure.may_be_stale(read),
+        false => may_become(&Value::is_restricted_input) && exposure.may_be_stale(read),
     }
 }
 
